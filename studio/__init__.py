@@ -1,0 +1,1 @@
+"""Tabletop Studio: teach a tabletop robot arm by showing it."""

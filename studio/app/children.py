@@ -1,0 +1,40 @@
+"""Starting and ending child processes."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any
+
+SPAWN = multiprocessing.get_context("spawn")
+
+
+def _enter(main: Callable[..., None], niceness: int, *arguments: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us in order.
+    os.nice(niceness)
+    os.dup2(sys.stderr.fileno(), 1)  # PyBullet prints to standard output.
+    try:
+        main(*arguments)
+    except (EOFError, ConnectionError):  # The parent has gone.
+        pass
+    os._exit(0)  # Nothing is left to save, and OMPL's bindings complain in a normal exit.
+
+
+class Child:
+    """A spawned process that runs `main(connection, *arguments)`."""
+
+    def __init__(self, name: str, main: Callable[..., None], niceness: int, *arguments: Any) -> None:
+        self.connection: Connection[Any, Any]
+        self.connection, theirs = SPAWN.Pipe()
+        self.process = SPAWN.Process(
+            target=_enter, args=(main, niceness, theirs, *arguments), name=name, daemon=True
+        )
+        self.process.start()
+        theirs.close()
+
+    def end(self, patience: float = 0.0) -> None:
+        self.process.join(patience)
+        self.process.kill()
+        self.process.join()

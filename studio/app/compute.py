@@ -1,0 +1,136 @@
+"""The compute service: the descriptor field, the planner and convex decomposition.
+
+The window imports this module only to name its methods, so the heavy imports are inside them.
+"""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from studio.core.arrays import Array, thin
+from studio.core.demo import Demo
+from studio.core.goal import Goal
+from studio.core.plan import Plan
+from studio.core.pose import Pose
+from studio.core.scene import SceneObject
+from studio.core.workcell import ContactKind, Workcell
+from studio.motion.ik import solve_ik
+from studio.motion.robot import load_robot
+from studio.ndf.solution import Colouring, Iteration, Solution
+from studio.sim.shape import Shape
+
+if TYPE_CHECKING:
+    from studio.motion.collision import CollisionChecker
+    from studio.motion.planner import Planner
+    from studio.ndf.network import DescriptorField
+    from studio.ndf.solver import EncodedSkill
+
+TOUCH = 0.002  # Teleop may touch things, so an overlap shallower than this is no collision.
+
+
+@dataclass(frozen=True, eq=False)
+class Posture:
+    """How the arm would stand with its hand at some pose."""
+
+    pose: Pose
+    joints: Array
+    problem: str  # empty when the pose is within reach and clear
+
+
+class Compute:
+    """Each method is a generator: it streams progress, and can be dropped between yields."""
+
+    def __init__(self, cell: Workcell, model: Path) -> None:
+        self._cell, self._model, self._robot = cell, model, load_robot(cell.robot)
+        self._skill: tuple[object, EncodedSkill] | None = None
+
+    @cached_property
+    def _network(self) -> "DescriptorField":
+        import torch
+
+        from studio.ndf.weights import load_field
+
+        torch.set_num_threads(1)  # The tensors are small, and the window needs the other core.
+        return load_field(self._model)
+
+    @cached_property
+    def _checker(self) -> "CollisionChecker":
+        from studio.motion.collision import CollisionChecker
+
+        return CollisionChecker(self._cell)
+
+    @cached_property
+    def _planner(self) -> "Planner":
+        from studio.motion.planner import Planner
+
+        return Planner(self._cell, self._checker)
+
+    def encode(self, demos: Sequence[Demo], kind: ContactKind) -> Generator[str, None, None]:
+        """Make ready to solve with these demos. The last set is remembered."""
+        key = (tuple(demo.id for demo in demos), kind)
+        if self._skill is None or self._skill[0] != key:
+            yield "Loading the model"
+            network = self._network
+            from studio.ndf.solver import EncodedSkill
+
+            yield "Encoding the demos"
+            self._skill = key, EncodedSkill(network, demos, kind, self._robot.max_width)
+
+    def solve(
+        self, demos: Sequence[Demo], kind: ContactKind, cloud: Array
+    ) -> Generator[str | Colouring | Iteration, None, Solution]:
+        yield from self.encode(demos, kind)
+        assert self._skill is not None
+        yield "Searching"
+        return (yield from self._skill[1].solve(cloud))
+
+    def plan(
+        self, goal: Goal, joints: Array, width: float, others: Sequence[SceneObject]
+    ) -> Generator[str, None, Plan]:
+        return (yield from self._planner.pick_and_place(goal, joints, width, others))
+
+    def park(
+        self, joints: Array, width: float, objects: Sequence[SceneObject]
+    ) -> Generator[str, None, Plan]:
+        yield "Planning the way home"
+        return self._planner.park(joints, width, objects)
+
+    def posture(
+        self,
+        pose: Pose,
+        joints: Array,
+        width: float,
+        objects: Sequence[SceneObject],
+        held: Array | None,
+    ) -> Generator[str, None, Posture]:
+        """Whether teleop could bring the hand from `joints` to `pose`."""
+        from studio.motion.collision import VOXEL, Obstacle, Surroundings
+
+        yield "Checking the pose"
+        (found,), (reached,) = solve_ik(self._robot, pose.matrix[None], joints[None])
+        around = Surroundings(tuple(map(Obstacle, objects)), None if held is None else thin(held, VOXEL))
+        gap = self._checker.gap(found, width, around)
+        low, high = self._cell.workspace
+        if not reached:
+            return Posture(pose, found, "Out of the arm's reach.")
+        if gap.distance < -TOUCH:
+            return Posture(pose, found, f"A collision between {gap.between}.")
+        inside = np.all((pose.position > low) & (pose.position < high))
+        return Posture(pose, found, "" if inside else "Outside the workspace.")
+
+    def load_shape(self, path: Path) -> Generator[str, None, Shape]:
+        from studio.project.meshes import read_mesh
+        from studio.sim.decomposition import decompose
+
+        yield f"Reading {path.name}"
+        mesh = read_mesh(path)
+        yield f"Splitting {path.name} into convex parts"
+        return decompose(path.stem, mesh)
+
+    def close(self) -> None:
+        if "_checker" in vars(self):
+            self._checker.close()

@@ -1,0 +1,39 @@
+"""How a long use case reports progress and learns that it should end."""
+
+import threading
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
+
+from studio.core.errors import CancelledError
+
+T = TypeVar("T")
+
+
+class Job:
+    """Passed to every slow call. `report` gets text, a share from 0 to 1, or a partial result."""
+
+    def __init__(self, report: Callable[[Any], None] = lambda _: None) -> None:
+        self.report = report
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        """Safe to call from any thread."""
+        self._cancelled.set()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise CancelledError("Cancelled.")
+
+    def drain(self, steps: Generator[Any, None, T]) -> T:
+        """Report what a generator yields, and give back what it returns."""
+        while True:
+            self.check()
+            try:
+                self.report(next(steps))
+            except StopIteration as end:
+                result: T = end.value
+                return result

@@ -1,0 +1,37 @@
+"""What passes between a client and the control process."""
+
+from dataclasses import dataclass
+
+from studio.control.commands import Command, Status
+from studio.core.pose import Pose
+from studio.sim.shape import Item, Snapshot
+
+HEARTBEAT_TIMEOUT = 0.5
+STOP_PRESSED = "Stop was pressed."
+
+
+@dataclass(frozen=True)
+class SetTable:
+    """Start the simulation afresh, with the arm at home and these objects."""
+
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True)
+class Envelope:
+    ticket: int
+    stops: int  # how often Stop had been pressed when this was sent
+    command: Command | SetTable
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """One tick of the control loop."""
+
+    status: Status
+    poses: tuple[Pose, ...]  # the simulated objects' true poses, for drawing and rendering only
+    ticket: int  # of the last command taken
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.status.time, self.status.joints, self.status.width, self.poses)

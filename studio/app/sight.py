@@ -1,0 +1,68 @@
+"""The camera service: simulated cameras and the perception that follows them.
+
+The window imports this module only to name its methods, so the heavy imports are inside them.
+"""
+
+from collections.abc import Generator, Sequence
+from typing import TYPE_CHECKING
+
+from studio.core.frame import Frame
+from studio.core.scene import Scene
+from studio.core.workcell import Workcell
+from studio.motion.robot import load_robot
+from studio.sim.shape import Item, Shape, Snapshot
+
+if TYPE_CHECKING:
+    from studio.motion.visuals import LinkVisual
+
+CLEAR_HEIGHT = 0.38  # With the hand above this, the arm hides nothing on the table.
+
+
+class Sight:
+    """Each method is a generator: it streams progress, and can be dropped between yields."""
+
+    def __init__(self, cell: Workcell) -> None:
+        from studio.sim.cameras import Mirror, SimCamera
+
+        self._cell, self._robot = cell, load_robot(cell.robot)
+        self._mirror = Mirror(cell)
+        self._cameras = [SimCamera(self._mirror, calibration) for calibration in cell.cameras]
+
+    def visuals(self) -> Generator[str, None, "tuple[LinkVisual, ...]"]:
+        from studio.motion.visuals import link_visuals
+
+        yield "Loading the arm"
+        return link_visuals(self._robot)
+
+    def generate(self, kind: str, seed: int) -> Generator[str, None, Shape]:
+        from studio.sim.procedural import generate
+
+        yield f"Making a {kind}"
+        return generate(kind, seed)
+
+    def stock(self, items: Sequence[Item]) -> Generator[str, None, None]:
+        self._mirror.stock(items)
+        yield "Setting the table"
+
+    def observe(self, snapshot: Snapshot, epoch: int) -> Generator[str, None, Scene]:
+        from studio.motion.hulls import arm_solids
+        from studio.perception.segmentation import find_objects
+
+        self._mirror.show(snapshot)
+        frames = []
+        for camera in self._cameras:
+            yield f"Looking from the {camera.calibration.name}"
+            frames.append(camera.capture())
+        yield "Finding objects"
+        arm = arm_solids(self._robot, snapshot.joints, snapshot.width)
+        clear = bool(self._robot.hand(snapshot.joints).position[2] > CLEAR_HEIGHT)
+        return Scene(find_objects(frames, self._cell, arm), tuple(frames), clear, epoch)
+
+    def glance(self, snapshot: Snapshot, camera: int) -> Generator[str, None, Frame]:
+        """One small frame, for the live feed."""
+        yield "Looking"
+        self._mirror.show(snapshot)
+        return self._cameras[camera].halved().capture()
+
+    def close(self) -> None:
+        self._mirror.close()

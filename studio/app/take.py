@@ -1,0 +1,144 @@
+"""Records one demonstration, whoever drives the arm."""
+
+import io
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from studio.app.messages import Report
+from studio.control.commands import Grip, Status
+from studio.core.arrays import Array
+from studio.core.errors import InputError
+from studio.core.frame import Frame
+from studio.core.pose import Pose
+from studio.core.scene import Scene, SceneObject
+from studio.core.workcell import Fixture
+from studio.project.folder import DemoFiles
+from studio.project.records import DemoRecord, PoseRecord
+from studio.project.streams import Message, encode_streams
+
+MAX_SECONDS = 30 * 60
+NEAR_OBJECT = 0.04  # A grasp farther than this from the object's points caught something else.
+NEAR_FIXTURE = 0.03
+THUMBNAIL = 128
+
+
+def _encoded(image: Image.Image, kind: str) -> bytes:
+    image.save(buffer := io.BytesIO(), kind)
+    return buffer.getvalue()
+
+
+class Take:
+    """Follows the object through every grasp and release, from the arm's reports alone."""
+
+    def __init__(self, scene: Scene, target: SceneObject, fixture: Fixture, robot: str) -> None:
+        self.scene, self.target, self.fixture, self._robot = scene, target, fixture, robot
+        self.statuses: list[Status] = []
+        self.grasp: Pose | None = None  # the last successful one, in the cloud's frame
+        self.holding = False
+        self.motion = Pose()  # of the object, since its cloud was taken
+        self.spoiled = ""  # why the take cannot be used, whatever happens next
+        self._release: Pose | None = None
+        self._placed, self._width = False, 0.0
+        self._images: list[tuple[float, str, bytes]] = []
+        self._created = datetime.now(UTC)
+
+    @property
+    def seconds(self) -> float:
+        return self.statuses[-1].time - self.statuses[0].time if self.statuses else 0.0
+
+    @property
+    def missing(self) -> str:
+        """What stands between this take and a demo; empty when it can be kept."""
+        if self.spoiled:
+            return self.spoiled
+        if self.grasp is None:
+            return "Grasp the object first."
+        if not self._placed:
+            return f"Bring the object to the {self.fixture.name}, and let go of it there."
+        return ""
+
+    def points(self) -> Array:
+        """Where the object's points are now."""
+        return self.motion.apply(self.target.points)
+
+    def on_report(self, report: Report) -> None:
+        status = report.status
+        if self.seconds > MAX_SECONDS:
+            if not self._placed:
+                self.spoiled = f"A take can last {MAX_SECONDS // 60} minutes. Re-record."
+            return
+        self.statuses.append(status)
+        holding = status.grip is Grip.HOLDING
+        if holding and not self.holding:
+            grasp = self.motion.inverse() @ status.hand
+            if np.linalg.norm(self.target.points - grasp.position, axis=1).min() > NEAR_OBJECT:
+                return
+            self.grasp, self._width, self._placed = grasp, status.width, False
+        if holding and self.grasp:
+            self.motion = status.hand @ self.grasp.inverse()
+        elif self.holding and status.grip is Grip.LOST:
+            self.spoiled = "The object slipped, so its place is no longer known. Re-record."
+        elif self.holding:
+            self._release = status.hand
+            gap = self.fixture.solids[0].distance(self.points(), 2 * NEAR_FIXTURE).min()
+            self._placed = bool(gap < NEAR_FIXTURE)
+        self.holding = holding
+
+    def on_frame(self, frame: Frame) -> None:
+        if self.seconds <= MAX_SECONDS:
+            jpeg = _encoded(Image.fromarray(frame.colour), "JPEG")
+            self._images.append((frame.time, frame.calibration.name, jpeg))
+
+    def files(self, source: Literal["teleop", "scripted"]) -> DemoFiles:
+        """The finished demo. Encoding takes a moment, so the window calls this on a worker."""
+        if self.missing or self.grasp is None or self._release is None:
+            raise InputError(self.missing)
+        record = DemoRecord(
+            created=self._created,
+            source=source,
+            robot=self._robot,
+            simulated=True,
+            seconds=self.seconds,
+            grasp=PoseRecord.of(self.grasp),
+            anchor=PoseRecord.of(self.motion.inverse() @ self._anchor()),
+            release=PoseRecord.of(self._release),
+            width_m=self._width,
+        )
+        return DemoFiles(record, self.target.points, self._thumbnail(), encode_streams(self._messages()))
+
+    def _anchor(self) -> Pose:
+        """The fixture's anchor, slid along the peg or the surface to where the object was left."""
+        anchor = self.fixture.anchor
+        local = anchor.inverse().apply(self.points())
+        if self.fixture.contact == "surface":
+            return anchor @ Pose.of((*local[:, :2].mean(axis=0), 0))
+        around = local[np.linalg.norm(local[:, 1:], axis=1).argsort()[: len(local) // 30]]
+        return anchor @ Pose.of((around[:, 0].mean(), 0, 0))
+
+    def _thumbnail(self) -> bytes:
+        """The object, from the camera that sees it widest."""
+        views = [(frame.calibration.project(self.target.points), frame) for frame in self.scene.frames]
+        pixels, frame = max(views, key=lambda view: np.ptp(view[0][:, 0]) / np.ptp(view[0][:, 1]))
+        low, high = pixels.min(axis=0), pixels.max(axis=0)
+        (x, y), half = (low + high) / 2, 0.65 * (high - low).max()
+        crop = Image.fromarray(frame.colour).crop((x - half, y - half, x + half, y + half))
+        return _encoded(crop.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.LANCZOS), "PNG")
+
+    def _messages(self) -> Iterator[Message]:
+        start = self.statuses[0].time
+        for status in self.statuses:
+            arrays = {
+                "joints": status.joints,
+                "commanded": status.commanded,
+                "hand_position": status.hand.position,
+                "hand_quaternion_xyzw": status.hand.quaternion_xyzw,
+            }
+            fields = {name: values.round(5).tolist() for name, values in arrays.items()}
+            grip = {"width": round(status.width, 5), "grip": status.grip.value}
+            yield Message("arm", status.time - start, fields | grip)
+        for time, camera, jpeg in self._images:
+            yield Message("camera", time - start, {"frame_id": camera, "format": "jpeg", "data": jpeg})

@@ -1,0 +1,91 @@
+"""The safety governor: every joint target passes here on its way to the arm."""
+
+import numpy as np
+
+from studio.control.commands import Guard
+from studio.core.arrays import Array
+from studio.core.errors import MotionError
+from studio.core.workcell import Workcell
+from studio.devices.arm import ArmState
+from studio.motion.collision import REACH, CollisionChecker, Obstacle, Surroundings
+
+MARGIN = 0.001
+TELEOP_MARGIN = 0.003
+TRACKING_LIMIT = 0.1  # radians between commanded and measured
+TELEOP_FORCE = 15.0  # newtons; beyond it teleop can only back out
+PLAN_FORCE = 80.0
+_TICKS_OVER_FORCE = 12
+
+
+class Governor:
+    """Raises `MotionError` for a step that breaks a joint, speed, workspace or collision limit.
+
+    A step that makes an existing violation smaller is allowed, so there is always a way out.
+    """
+
+    def __init__(self, cell: Workcell, checker: CollisionChecker, period: float) -> None:
+        self._cell, self._checker, self._period = cell, checker, period
+        self._robot = checker.robot
+        self._ticks_pressing = 0
+        self.guard(Guard())
+
+    def guard(self, guard: Guard) -> None:
+        obstacles = tuple(map(Obstacle, guard.obstacles))
+        self._planned = Surroundings(obstacles)
+        touchable = frozenset([guard.fixture] if guard.fixture else [])
+        self._teleop = Surroundings(obstacles, touchable=touchable)
+
+    def check_fingers(self, width: float = 0.0, force: float = 1.0) -> None:
+        if not 0 <= width <= self._robot.max_width:
+            raise MotionError(f"The fingers open from 0 to {1000 * self._robot.max_width:.0f} mm.")
+        if not 0 < force <= self._robot.max_force:
+            raise MotionError(f"The grip force must be up to {self._robot.max_force:.0f} N.")
+
+    def check(self, state: ArmState, current: Array, target: Array, teleop: bool) -> None:
+        """Check the step from the `current` command to `target`."""
+        robot = self._robot
+        if target.shape != current.shape or not np.isfinite(target).all():
+            raise MotionError("The joint target is not a set of finite numbers.")
+        beyond = ((target < robot.lower) & (target < current)) | (
+            (target > robot.upper) & (target > current)
+        )
+        if beyond.any():
+            raise MotionError(f"Joint {beyond.argmax() + 1} is at its limit.")
+        too_fast = np.abs(target - current) > robot.velocity * self._period
+        if too_fast.any():
+            raise MotionError(f"Joint {too_fast.argmax() + 1} would move too fast.")
+        lag = np.abs(target - state.joints)
+        if lag.max() > max(TRACKING_LIMIT, np.abs(current - state.joints).max()):
+            raise MotionError(f"Joint {lag.argmax() + 1} is not following: something is in the way.")
+        before, after = robot.hand(current), robot.hand(target)
+        low, high = self._cell.workspace
+        was_out, is_out = (
+            np.linalg.norm(hand.position - np.clip(hand.position, low, high))
+            for hand in (before, after)
+        )
+        if is_out > was_out:
+            raise MotionError("The hand is at the edge of the workspace.")
+        self._check_gaps(state.width, current, target, teleop)
+        force = float(np.linalg.norm(state.wrench[:3]))
+        if not teleop:
+            self._ticks_pressing = self._ticks_pressing + 1 if force > PLAN_FORCE else 0
+            if self._ticks_pressing > _TICKS_OVER_FORCE:
+                self._ticks_pressing = 0
+                raise MotionError(f"The arm met an unexpected load of {force:.0f} N.")
+        elif force > TELEOP_FORCE:
+            twist = before.twist_to(after)
+            travel = np.linalg.norm(twist[:3]) + 0.1 * np.linalg.norm(twist[3:])
+            if state.wrench @ twist < -TELEOP_FORCE * 0.5 * travel:
+                raise MotionError("The hand is pressing on something. Back out.")
+
+    def _check_gaps(self, width: float, current: Array, target: Array, teleop: bool) -> None:
+        around, margin = (self._teleop, TELEOP_MARGIN) if teleop else (self._planned, MARGIN)
+        tight = [gap for gap in self._checker.gaps(target, width, around) if gap.distance < margin]
+        if not tight:
+            return
+        before: dict[str, float] = {}
+        for gap in self._checker.gaps(current, width, around):
+            before[gap.between] = min(gap.distance, before.get(gap.between, REACH))
+        for gap in tight:
+            if gap.distance < before.get(gap.between, REACH) - 2e-6:
+                raise MotionError(f"Blocked: it would be a collision between {gap.between}.")

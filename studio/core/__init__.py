@@ -1,0 +1,1 @@
+"""Value types shared by every layer. Metres, radians and seconds throughout."""

@@ -1,0 +1,54 @@
+"""Convex solids: what tables, fixtures and arm links are made of."""
+
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull
+
+from studio.core.arrays import Array, frozen, unit
+from studio.core.mesh import Mesh
+from studio.core.pose import Pose
+
+
+class Convex:
+    """The convex hull of some points."""
+
+    def __init__(self, points: ArrayLike) -> None:
+        vertices = frozen(points)
+        hull = ConvexHull(vertices)
+        a, b, c = vertices[hull.simplices].swapaxes(0, 1)
+        outward = (np.cross(b - a, c - a) * hull.equations[:, :3]).sum(axis=1) > 0
+        faces = np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1])
+        self.mesh = Mesh(vertices, faces)
+        self.volume = float(hull.volume)
+        self.low: Array = vertices.min(axis=0)
+        self.high: Array = vertices.max(axis=0)
+        self._planes = np.unique(hull.equations.round(7), axis=0)
+
+    @classmethod
+    def box(cls, size: ArrayLike, centre: ArrayLike) -> "Convex":
+        corners = np.array(list(product((-0.5, 0.5), repeat=3)))
+        return cls(corners * np.asarray(size) + np.asarray(centre))
+
+    @classmethod
+    def rod(cls, start: ArrayLike, end: ArrayLike, radius: float) -> "Convex":
+        """A cylinder between two points."""
+        axis = np.subtract(end, start)
+        frame = Pose.from_axes(start, np.eye(3)[np.abs(unit(axis)).argmin()], axis)
+        angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+        ring = frame.apply(radius * np.c_[np.cos(angles), np.sin(angles), 0 * angles])
+        return cls(np.vstack([ring, ring + axis]))
+
+    def distance(self, points: Array, reach: float) -> Array:
+        """Each point's signed distance, capped at `reach`.
+
+        Exact inside and opposite a face; an underestimate, and so safe, opposite an edge.
+        """
+        distances = np.full(len(points), reach)
+        near = np.flatnonzero((points[:, 0] > self.low[0] - reach) & (points[:, 0] < self.high[0] + reach))
+        near = near[((points[near] > self.low - reach) & (points[near] < self.high + reach)).all(1)]
+        if len(near):
+            heights = points[near] @ self._planes[:, :3].T + self._planes[:, 3]
+            distances[near] = np.minimum(heights.max(axis=1), reach)
+        return distances

@@ -1,0 +1,33 @@
+"""Errors that the operator can act on. Each message names the cause and the remedy."""
+
+
+class StudioError(Exception):
+    """The base of every expected failure."""
+
+
+class InputError(StudioError):
+    """A file or value from the user cannot be used."""
+
+
+class ModelError(StudioError):
+    """The trained model is missing or damaged."""
+
+
+class ProjectError(StudioError):
+    """The project folder cannot be read or written."""
+
+
+class PlanError(StudioError):
+    """No safe motion reaches the goal. The arm has not moved."""
+
+
+class MotionError(StudioError):
+    """A motion was refused or ended early. The arm is holding."""
+
+
+class WorkerError(StudioError):
+    """A child process died or failed unexpectedly."""
+
+
+class CancelledError(StudioError):
+    """The job was cancelled, or replaced by a newer one."""

@@ -1,0 +1,37 @@
+"""What a method asks of the planner."""
+
+from dataclasses import dataclass
+
+from studio.core.arrays import Array
+from studio.core.pose import Pose
+from studio.core.scene import SceneObject
+
+
+@dataclass(frozen=True, eq=False)
+class Grasp:
+    """A hand pose: between the fingertips, with +z approaching and y closing."""
+
+    pose: Pose
+    opening: float
+    cost: float = 0.0
+    source: int = 0  # which of the method's candidates this came from
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where the object goes."""
+
+    motion: Pose  # carries the object's points from where they are to where they end
+    approach: Array  # from the end to where the last, straight stretch begins
+    cost: float = 0.0
+    source: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """Move `target` by any one of the grasps to any one of the placements."""
+
+    target: SceneObject
+    grasps: tuple[Grasp, ...]
+    placements: tuple[Placement, ...]
+    force: float

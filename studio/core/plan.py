@@ -1,0 +1,87 @@
+"""What the planner hands to the control loop."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from studio.core.arrays import Array
+from studio.core.goal import Grasp, Placement
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """Joint positions over time, at full speed, from rest to rest."""
+
+    label: str
+    times: Array  # (T,), from 0
+    joints: Array  # (T, J)
+
+    @property
+    def duration(self) -> float:
+        return float(self.times[-1])
+
+    def at(self, time: float) -> Array:
+        return np.array([np.interp(time, self.times, column) for column in self.joints.T])
+
+
+@dataclass(frozen=True)
+class Open:
+    """Move the fingers to `width`."""
+
+    label: str
+    width: float
+
+
+@dataclass(frozen=True)
+class Close:
+    """Close the fingers on something and keep squeezing with `force` newtons."""
+
+    label: str
+    force: float
+
+
+Step = Move | Open | Close
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """Where a plan stands at some time."""
+
+    label: str
+    joints: Array
+    width: float
+    grasped: bool  # the object has been picked up by now
+    released: bool  # and put down
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Steps to run in order, and for a pick and place, the pair that they carry out."""
+
+    steps: tuple[Step, ...]
+    grasp: Grasp | None = None
+    placement: Placement | None = None
+
+    @property
+    def moves(self) -> list[Move]:
+        return [step for step in self.steps if isinstance(step, Move)]
+
+    @property
+    def duration(self) -> float:
+        """Seconds of arm motion at full speed."""
+        return sum(move.duration for move in self.moves)
+
+    def at(self, time: float, width: float) -> Moment:
+        """The state after `time` seconds of arm motion, with the fingers at `width` at first."""
+        grasped = released = False
+        last = self.moves[-1]
+        for step in self.steps:
+            if isinstance(step, Close):
+                grasped = True
+            elif isinstance(step, Open):
+                width, released = step.width, grasped
+            elif time <= step.duration or step is last:
+                return Moment(step.label, step.at(time), width, grasped, released)
+            else:
+                time -= step.duration
+        raise AssertionError("the last move always returns")

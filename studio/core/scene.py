@@ -1,0 +1,27 @@
+"""What the cameras saw."""
+
+from dataclasses import dataclass
+
+from studio.core.arrays import Array
+from studio.core.frame import Frame
+
+
+@dataclass(frozen=True, eq=False)
+class SceneObject:
+    """One separate thing on the table or on a fixture."""
+
+    name: str
+    points: Array  # (N, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The objects found in one set of frames, largest first."""
+
+    objects: tuple[SceneObject, ...]
+    frames: tuple[Frame, ...]
+    arm_clear: bool  # whether the arm was out of the cameras' way
+    epoch: int = 0  # how many times the table had been disturbed; see `Studio.is_current`
+
+    def others(self, target: SceneObject | None) -> tuple[SceneObject, ...]:
+        return tuple(item for item in self.objects if item is not target)

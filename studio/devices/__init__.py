@@ -1,0 +1,1 @@
+"""The protocols that simulated and real devices share."""

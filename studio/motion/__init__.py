@@ -1,0 +1,1 @@
+"""Kinematics, collision checking, path planning and timing."""

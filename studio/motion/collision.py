@@ -1,0 +1,140 @@
+"""How close the arm, and what it holds, come to everything else."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pybullet
+from scipy.spatial import KDTree
+
+from studio.core.arrays import Array, thin
+from studio.core.pose import Pose
+from studio.core.scene import SceneObject
+from studio.core.workcell import Workcell
+from studio.motion.bullet import Bullet, BulletArm
+from studio.motion.hulls import link_hulls
+from studio.motion.robot import load_robot
+
+REACH = 0.025  # Anything farther away than this is simply "clear".
+VOXEL = 0.005
+
+
+class Gap(NamedTuple):
+    """The smallest distance found, negative for an overlap, and between what."""
+
+    distance: float
+    between: str = ""
+
+
+class Obstacle:
+    """An observed object, thinned for speed."""
+
+    def __init__(self, item: SceneObject) -> None:
+        self.name, self.points = item.name, thin(item.points, VOXEL)
+        self.centre: Array = self.points.mean(axis=0)
+        self.radius = float(np.linalg.norm(self.points - self.centre, axis=1).max())
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.points)
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """What to check besides the arm against itself and the workcell."""
+
+    obstacles: tuple[Obstacle, ...] = ()
+    held: Array | None = None  # (N, 3) in the hand frame
+    touchable: frozenset[str] = frozenset()  # "table" or fixtures that need no gap
+    resting_on: frozenset[str] = frozenset()  # likewise, for the held object alone
+
+
+class CollisionChecker:
+    """Solids meet solids in PyBullet; observed points meet solids through their planes."""
+
+    def __init__(self, cell: Workcell) -> None:
+        self.robot = load_robot(cell.robot)
+        self._bullet = Bullet()
+        self._arm = BulletArm(self._bullet, self.robot, pybullet.URDF_IGNORE_VISUAL_SHAPES)
+        solids = [("table", cell.table)]
+        solids += [(f.name, solid) for f in cell.fixtures.values() for solid in f.solids]
+        self._solids = [(name, solid, self._bullet.add_fixed(solid)) for name, solid in solids]
+        self._hulls = link_hulls(self.robot)
+        self._links = list(self._hulls)
+        self._centres = np.zeros((len(self.robot.links), 4, 1))  # of the links' bounding spheres
+        self._radii = np.zeros(len(self.robot.links))
+        for link, hull in self._hulls.items():
+            middle = (hull.low + hull.high) / 2
+            self._centres[link, :, 0] = *middle, 1
+            self._radii[link] = np.linalg.norm(hull.mesh.vertices - middle, axis=1).max()
+        self._moving = np.array(self._links[1:])
+        self._boxes = np.array([[solid.low, solid.high] for _, solid, _ in self._solids])
+        self._pairs = np.array(self.robot.self_collision)
+
+    def gap(self, joints: Array, width: float, around: Surroundings) -> Gap:
+        """The narrowest gap in this posture, up to `REACH`."""
+        return min(self.gaps(joints, width, around), default=Gap(REACH))
+
+    def is_clear(self, joints: Array, width: float, around: Surroundings, margin: float) -> bool:
+        return all(gap.distance >= margin for gap in self.gaps(joints, width, around))
+
+    def gaps(self, joints: Array, width: float, around: Surroundings) -> Iterator[Gap]:
+        """A gap for each pair of things that may be within `REACH` of each other."""
+        frames = self.robot.link_frames(joints, width)
+        centres = (frames @ self._centres)[:, :3, 0]
+        yield from self._solid_gaps(joints, width, centres, around)
+        for obstacle in around.obstacles:
+            apart = np.linalg.norm(centres - obstacle.centre, axis=1) - self._radii
+            for link in self._moving[apart[self._moving] < obstacle.radius + REACH]:
+                local = (obstacle.points - frames[link, :3, 3]) @ frames[link, :3, :3]
+                distance = self._hulls[link].distance(local, REACH).min()
+                yield Gap(float(distance), f"the arm and {obstacle.name}")
+        if around.held is not None:
+            held = Pose(self.robot.hand_frames(frames)).apply(around.held)
+            yield from self._held_gaps(held, frames, centres, around)
+
+    def close(self) -> None:
+        self._bullet.disconnect()
+
+    def _solid_gaps(
+        self, joints: Array, width: float, centres: Array, around: Surroundings
+    ) -> Iterator[Gap]:
+        arm, radii, moving = self._arm, self._radii, self._moving
+        arm.set(joints, width)
+        spots = centres[moving, None]  # (links, 1, 3) against the solids' boxes (solids, 3)
+        outside = spots - np.clip(spots, self._boxes[:, 0], self._boxes[:, 1])
+        near = np.linalg.norm(outside, axis=2) < radii[moving, None] + REACH
+        for row, column in np.argwhere(near):
+            name, _, body = self._solids[column]
+            if name not in around.touchable:
+                link = arm.links[moving[row]]
+                for point in self._bullet.getClosestPoints(arm.body, body, REACH, link):
+                    yield Gap(point[8], f"the arm and the {name}")
+        a, b = self._pairs.T
+        close = np.linalg.norm(centres[a] - centres[b], axis=1) < radii[a] + radii[b] + REACH
+        for first, second in self._pairs[close]:
+            links = arm.links[first], arm.links[second]
+            for point in self._bullet.getClosestPoints(arm.body, arm.body, REACH, *links):
+                yield Gap(point[8], "two links of the arm")
+
+    def _held_gaps(
+        self, held: Array, frames: Array, centres: Array, around: Surroundings
+    ) -> Iterator[Gap]:
+        low, high = held.min(axis=0), held.max(axis=0)
+        middle, radius = (low + high) / 2, np.linalg.norm(high - low) / 2 + REACH
+        near = ((self._boxes[:, 0] < high + REACH) & (self._boxes[:, 1] > low - REACH)).all(axis=1)
+        for index in np.flatnonzero(near):
+            name, solid, _ = self._solids[index]
+            if name not in around.touchable | around.resting_on:
+                yield Gap(float(solid.distance(held, REACH).min()), f"the object and the {name}")
+        for obstacle in around.obstacles:
+            if np.linalg.norm(obstacle.centre - middle) < obstacle.radius + radius:
+                distance = np.min(obstacle.tree.query(held, distance_upper_bound=REACH)[0])
+                yield Gap(min(float(distance) - VOXEL, REACH), f"the object and {obstacle.name}")
+        for link in np.unique(self._pairs[:, 0]):
+            if np.linalg.norm(centres[link] - middle) < self._radii[link] + radius:
+                local = (held - frames[link, :3, 3]) @ frames[link, :3, :3]
+                distance = self._hulls[link].distance(local, REACH).min()
+                yield Gap(float(distance), "the object and the arm")

@@ -1,0 +1,199 @@
+"""Turns a goal into a plan, choosing grasp and placement together by reach and collision."""
+
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from studio.core.arrays import Array, unit
+from studio.core.errors import PlanError
+from studio.core.goal import Goal, Grasp, Placement
+from studio.core.plan import Close, Move, Open, Plan
+from studio.core.scene import SceneObject
+from studio.core.workcell import Workcell
+from studio.motion.collision import CollisionChecker, Obstacle, Surroundings
+from studio.motion.ik import postures, straight_line
+from studio.motion.paths import find_path
+from studio.motion.timing import time_corners, time_line
+
+FREE_MARGIN = 0.012  # kept from everything, between the straight stretches
+NEAR_MARGIN = 0.0015  # on the straight stretches, which end at the object or the fixture
+APPROACH = 0.08
+LIFT = 0.10
+NEAR_SPEED = 0.12
+MAX_PAIRS = 150
+MAX_SEARCHES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Pick:
+    """Joint paths that both start at the grasp."""
+
+    back: Array
+    lift: Array
+
+
+class Planner:
+    """Plans for one workcell. Its methods yield progress and return the plan."""
+
+    def __init__(self, cell: Workcell, checker: CollisionChecker) -> None:
+        self._checker, self._robot = checker, checker.robot
+        self._supports = frozenset({"table", *cell.fixtures})
+        self._workspace = cell.workspace
+
+    def park(self, joints: Array, width: float, objects: Sequence[SceneObject]) -> Plan:
+        """A path to the home posture, where the arm is clear of the cameras."""
+        around = Surroundings(tuple(map(Obstacle, objects)))
+        self._require_clear_start(joints, width, around)
+        return Plan((self._free("Park", joints, self._robot.home, width, around),))
+
+    def pick_and_place(
+        self, goal: Goal, joints: Array, width: float, others: Sequence[SceneObject]
+    ) -> Generator[str, None, Plan]:
+        """The cheapest pair that the arm can carry out, ending at home.
+
+        Raises `PlanError` with the commonest obstacle when there is none.
+        """
+        if not goal.grasps or not goal.placements:
+            missing = "placement" if goal.grasps else "grasp"
+            raise PlanError(f"No {missing} is left to try. Lift a veto, or solve again.")
+        target, rest = Obstacle(goal.target), tuple(map(Obstacle, others))
+        self._require_clear_start(joints, width, Surroundings((target, *rest)))
+        pairs = sorted(product(goal.grasps, goal.placements), key=lambda p: p[0].cost + p[1].cost)
+        picks: dict[Grasp, _Pick | None] = {}
+        pick_reasons, place_reasons = Counter[str](), Counter[str]()
+        tried = searches = 0
+        for grasp, placement in pairs:
+            if grasp not in picks:
+                yield f"Trying grasp {grasp.source + 1}"
+                try:
+                    picks[grasp] = self._pick(grasp, joints, target, rest)
+                except PlanError as error:
+                    picks[grasp] = None
+                    pick_reasons[str(error)] += 1
+            if (pick := picks[grasp]) is None:
+                continue
+            if tried >= MAX_PAIRS or searches >= MAX_SEARCHES:
+                break
+            tried += 1
+            yield f"Trying grasp {grasp.source + 1} with placement {placement.source + 1}"
+            try:
+                place = self._place(grasp, placement, pick.lift[-1], target, rest)
+                searches += 1
+                return self._join(goal, grasp, placement, joints, pick, place, target, rest)
+            except PlanError as error:
+                place_reasons[str(error)] += 1
+        what, reasons = ("placement", place_reasons) if tried else ("grasp", pick_reasons)
+        raise PlanError(f"No {what} works: {reasons.most_common(1)[0][0]}. The arm has not moved.")
+
+    def _require_clear_start(self, joints: Array, width: float, around: Surroundings) -> None:
+        gap = self._checker.gap(joints, width, around)
+        if gap.distance < NEAR_MARGIN:
+            raise PlanError(f"There is contact between {gap.between}. Back out by teleop first.")
+
+    def _line(self, start: Array, shift: Array, width: float, around: Surroundings) -> Array:
+        """A checked straight hand motion."""
+        path = straight_line(self._robot, start, shift)
+        if path is None:
+            raise PlanError("the straight way to it is out of the arm's reach")
+        for joints in path:
+            gap = self._checker.gap(joints, width, around)
+            if gap.distance < NEAR_MARGIN:
+                raise PlanError(f"it needs a collision between {gap.between}")
+        return path
+
+    def _postures(self, grasp: Grasp, placement: Placement | None, near: Array) -> Iterator[Array]:
+        pose = placement.motion @ grasp.pose if placement else grasp.pose
+        found = postures(self._robot, pose, near) if self._inside(pose.position) else []
+        if not found:
+            raise PlanError("it is out of the arm's reach")
+        return iter(found[:2])
+
+    def _inside(self, position: Array) -> bool:
+        return bool(((position > self._workspace[0]) & (position < self._workspace[1])).all())
+
+    def _pick(self, grasp: Grasp, near: Array, target: Obstacle, rest: tuple[Obstacle, ...]) -> _Pick:
+        reaching = Surroundings((target, *rest))
+        lifting = replace(_carrying(grasp, target, rest), resting_on=self._supports)
+        for joints in self._postures(grasp, None, near):
+            try:
+                back = -APPROACH * grasp.pose.rotation[:, 2]
+                return _Pick(
+                    self._line(joints, back, grasp.opening, reaching),
+                    self._line(joints, np.array([0, 0, LIFT]), grasp.opening, lifting),
+                )
+            except PlanError as error:
+                failure = error
+        raise failure
+
+    def _place(
+        self,
+        grasp: Grasp,
+        placement: Placement,
+        near: Array,
+        target: Obstacle,
+        rest: tuple[Obstacle, ...],
+    ) -> tuple[Array, Array]:
+        """Two paths from the release: back the way the object came in, and the hand's retreat."""
+        carrying = _carrying(grasp, target, rest)
+        away = -APPROACH * unit((placement.motion @ grasp.pose).rotation[:, 2])
+        for joints in self._postures(grasp, placement, near):
+            try:
+                return (
+                    self._line(joints, placement.approach, grasp.opening, carrying),
+                    self._line(joints, away, grasp.opening, Surroundings(rest)),
+                )
+            except PlanError as error:
+                failure = error
+        raise failure
+
+    def _free(self, label: str, start: Array, end: Array, width: float, around: Surroundings) -> Move:
+        """A searched motion. The margin narrows near an end that is itself closer than that."""
+        ends = np.array([start, end])
+        gaps = [self._checker.gap(joints, width, around) for joints in ends]
+        if min(gaps).distance < NEAR_MARGIN:
+            raise PlanError(f"it needs a collision between {min(gaps).between}")
+        tightest = 0.8 * np.array([gap.distance for gap in gaps])
+
+        def is_clear(joints: Array) -> bool:
+            allowed = (tightest + 0.03 * np.linalg.norm(ends - joints, axis=1)).min()
+            inside = self._inside(self._robot.hand(joints).position - [0, 0, 0.005])
+            return inside and self._checker.is_clear(joints, width, around, min(allowed, FREE_MARGIN))
+
+        path = find_path(self._robot, start, end, is_clear)
+        if path is None:
+            raise PlanError(f"no collision-free path was found for the step '{label}'")
+        return time_corners(self._robot, label, path)
+
+    def _join(
+        self,
+        goal: Goal,
+        grasp: Grasp,
+        placement: Placement,
+        joints: Array,
+        pick: _Pick,
+        place: tuple[Array, Array],
+        target: Obstacle,
+        rest: tuple[Obstacle, ...],
+    ) -> Plan:
+        robot, width, (entry, retreat) = self._robot, grasp.opening, place
+        placed = Obstacle(SceneObject(target.name, placement.motion.apply(target.points)))
+        steps = (
+            Open("Open", width),
+            self._free("Reach", joints, pick.back[-1], width, Surroundings((target, *rest))),
+            time_line(robot, "Approach", pick.back[::-1], NEAR_SPEED),
+            Close("Grasp", goal.force),
+            time_line(robot, "Lift", pick.lift, 2 * NEAR_SPEED),
+            self._free("Carry", pick.lift[-1], entry[-1], width, _carrying(grasp, target, rest)),
+            time_line(robot, "Place", entry[::-1], NEAR_SPEED),
+            Open("Release", width),
+            time_line(robot, "Retreat", retreat, NEAR_SPEED),
+            self._free("Park", retreat[-1], robot.home, width, Surroundings((placed, *rest))),
+        )
+        return Plan(steps, grasp, placement)
+
+
+def _carrying(grasp: Grasp, target: Obstacle, rest: tuple[Obstacle, ...]) -> Surroundings:
+    return Surroundings(rest, grasp.pose.inverse().apply(target.points))

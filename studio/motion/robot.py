@@ -1,0 +1,139 @@
+"""An arm's description and forward kinematics."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from studio.core.arrays import Array, frozen
+from studio.core.paths import RESOURCES
+from studio.core.pose import Pose
+
+
+@dataclass(frozen=True, eq=False)
+class MeshFile:
+    """A link's geometry, and where it sits on the link."""
+
+    path: Path
+    origin: Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """A rigid part of the arm."""
+
+    name: str
+    parent: int  # the base's is -1
+    visual: MeshFile | None
+    collision: MeshFile | None
+
+
+def _numbers(element: ElementTree.Element | None, key: str) -> Array:
+    return np.array((element.get(key, "0 0 0") if element is not None else "0 0 0").split(), float)
+
+
+def _origin(element: ElementTree.Element) -> Pose:
+    origin = element.find("origin")
+    rotation = Rotation.from_euler("xyz", _numbers(origin, "rpy")).as_matrix()
+    return Pose.of(_numbers(origin, "xyz"), rotation)
+
+
+def _mesh_file(link: ElementTree.Element, role: str, folder: Path) -> MeshFile | None:
+    element, mesh = link.find(role), link.find(f"{role}/geometry/mesh")
+    if element is None or mesh is None:
+        return None
+    return MeshFile(folder / mesh.attrib["filename"].removeprefix("package://"), _origin(element))
+
+
+class Robot:
+    """A serial arm with two fingers: a URDF file, and the limits in `resources/robots`.
+
+    The URDF lists parents before children. Its revolute joints are the arm's, and its
+    prismatic joints are the fingers.
+    """
+
+    def __init__(self, description: str) -> None:
+        entry = json.loads((RESOURCES / "robots" / f"{description}.json").read_bytes())
+        self.name: str = entry["name"]
+        self.urdf = Path(str(files(entry["urdf"]["package"]))) / entry["urdf"]["path"]
+        self.lower, self.upper = frozen(entry["lower"]), frozen(entry["upper"])
+        self.velocity, self.acceleration = frozen(entry["velocity"]), frozen(entry["acceleration"])
+        self.jerk, self.home = frozen(entry["jerk"]), frozen(entry["home"])
+        self.max_width: float = entry["max_width"]
+        self.max_force: float = entry["max_force"]
+
+        root = ElementTree.parse(self.urdf).getroot()
+        elements = root.findall("link")
+        names = [element.attrib["name"] for element in elements]
+        parents = [-1] * len(names)
+        self.revolute: list[int] = []  # the links that each kind of joint moves
+        self.fingers: list[int] = []
+        # A joint's transform is terms · (1, sin q, 1 - cos q, slide), by Rodrigues' formula.
+        self._terms = np.zeros((len(names), 4, 4, 4))
+        self._terms[0, 0] = np.eye(4)
+        self._axes = np.zeros((len(names), 3))
+        for joint in root.findall("joint"):
+            parent, child = (
+                names.index(joint.findall(role)[0].attrib["link"]) for role in ("parent", "child")
+            )
+            parents[child] = parent
+            origin, axis = _origin(joint).matrix, _numbers(joint.find("axis"), "xyz")
+            spin, slide = np.zeros((2, 4, 4))
+            spin[:3, :3], slide[:3, 3] = np.cross(np.eye(3), axis), axis
+            self._terms[child] = origin @ np.stack([np.eye(4), spin, spin @ spin, slide])
+            self._axes[child] = axis
+            {"revolute": self.revolute, "prismatic": self.fingers}.get(
+                joint.attrib["type"], []
+            ).append(child)
+        folder = self.urdf.parent
+        self.links = tuple(
+            Link(name, parent, _mesh_file(e, "visual", folder), _mesh_file(e, "collision", folder))
+            for name, parent, e in zip(names, parents, elements, strict=True)
+        )
+        self.hand_link = names.index(entry["hand_link"])
+        self.hand_offset = Pose.of(entry["hand_offset"])
+        near, far = ([names.index(name) for name in group] for group in entry["self_collision"])
+        self.self_collision = [(a, b) for a in near for b in far]
+
+    def link_frames(self, joints: Array, width: float = 0.0) -> Array:
+        """(..., J) joint angles -> (..., L, 4, 4) link frames."""
+        weights = np.zeros((*joints.shape[:-1], len(self.links), 1, 4))
+        weights[..., 0, 0] = 1
+        weights[..., self.revolute, 0, 1] = np.sin(joints)
+        weights[..., self.revolute, 0, 2] = 1 - np.cos(joints)
+        weights[..., self.fingers, 0, 3] = width / 2
+        frames = (weights @ self._terms.reshape(-1, 4, 16)).reshape(*weights.shape[:-2], 4, 4)
+        for index, link in enumerate(self.links[1:], start=1):
+            frames[..., index, :, :] = frames[..., link.parent, :, :] @ frames[..., index, :, :]
+        return frames
+
+    def hand_frames(self, link_frames: Array) -> Array:
+        """(..., L, 4, 4) -> (..., 4, 4): between the fingertips, +z approaching, y closing."""
+        return link_frames[..., self.hand_link, :, :] @ self.hand_offset.matrix
+
+    def hand(self, joints: Array) -> Pose:
+        return Pose(self.hand_frames(self.link_frames(joints)))
+
+    def hand_and_jacobian(self, joints: Array) -> tuple[Array, Array]:
+        """The hand's frames, and (..., 6, J) maps from joint speeds to its twist in the world."""
+        frames = self.link_frames(joints)
+        hand, moved = self.hand_frames(frames), frames[..., self.revolute, :3, :]
+        axes = (moved[..., :3] @ self._axes[self.revolute, :, None])[..., 0]
+        linear = np.cross(axes, hand[..., None, :3, 3] - moved[..., 3])
+        return hand, np.swapaxes(np.concatenate([linear, axes], axis=-1), -1, -2)
+
+    def gripper_frames(self, width: float) -> dict[int, Pose]:
+        """The palm's and fingers' link frames, in the hand frame."""
+        frames = self.link_frames(self.home, width)
+        to_hand = Pose(self.hand_frames(frames)).inverse()
+        return {link: to_hand @ Pose(frames[link]) for link in (self.hand_link, *self.fingers)}
+
+
+@cache
+def load_robot(description: str) -> Robot:
+    return Robot(description)

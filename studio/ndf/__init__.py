@@ -1,0 +1,1 @@
+"""Neural Descriptor Fields: the network, its training, and the pose search."""

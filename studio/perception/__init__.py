@@ -1,0 +1,1 @@
+"""From depth frames and calibration to separate objects."""

@@ -1,0 +1,77 @@
+"""Fuses depth views, removes what is known to be there, and splits the rest into objects."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from studio.core.arrays import Array, thin
+from studio.core.convex import Convex
+from studio.core.frame import Frame
+from studio.core.pose import Pose
+from studio.core.scene import SceneObject
+from studio.core.workcell import Workcell
+
+VOXEL = 0.002
+TABLE_MARGIN = 0.003
+FIXTURE_MARGIN = 0.003
+ARM_MARGIN = 0.008
+LINK = 0.011  # Points closer than this belong to the same object.
+MIN_POINTS = 80
+
+
+def table_heights(points: Array) -> Array:
+    """Each point's height over the table's plane, refitted to the points near z = 0."""
+    design = np.c_[points[:, :2], np.ones(len(points))]
+    sample, heights = design[::37], points[::37, 2]
+    plane = np.zeros(3)
+    for band in (0.012, 0.004, 0.002):
+        flat = np.abs(heights - sample @ plane) < band
+        if flat.sum() > 50:
+            plane = np.linalg.lstsq(sample[flat], heights[flat])[0]
+    over: Array = points[:, 2] - design @ plane
+    return over
+
+
+def split(points: Array) -> list[Array]:
+    """Connected groups of points, largest first."""
+    if len(points) < MIN_POINTS:
+        return []
+    tree = KDTree(thin(points, LINK / 2.2))
+    a, b = tree.query_pairs(LINK, output_type="ndarray").T
+    graph = coo_array((np.ones(len(a)), (a, b)), shape=(tree.n, tree.n))
+    labels = connected_components(graph, directed=False)[1][tree.query(points)[1]]
+    order = np.argsort(labels, kind="stable")
+    pieces = np.split(points[order], np.flatnonzero(np.diff(labels[order])) + 1)
+    groups: list[Array] = []
+    for piece in sorted(pieces, key=len, reverse=True):
+        # Shadows cut off the floor of a mug, or a bit of its handle: rejoin such fragments.
+        middle = piece.mean(axis=0)
+        for index, group in enumerate(groups):
+            low, high = group.min(axis=0) - [0, 0, 0.03], group.max(axis=0)
+            slack = 0.02 if len(piece) < 0.05 * len(group) else -0.005
+            if len(piece) > 3 and (middle > low - slack).all() and (middle < high + slack).all():
+                groups[index] = np.vstack([group, piece])
+                break
+        else:
+            if len(piece) >= MIN_POINTS:
+                groups.append(piece)
+    return groups
+
+
+def find_objects(
+    frames: Sequence[Frame], cell: Workcell, arm: Sequence[tuple[Pose, Convex]]
+) -> tuple[SceneObject, ...]:
+    """Everything over the table that is not a fixture or one of the `arm`'s solids."""
+    views = [frame.points() for frame in frames]
+    points = np.vstack([view[table_heights(view) > TABLE_MARGIN] for view in views])
+    points = points[((points > cell.workspace[0]) & (points < cell.workspace[1])).all(axis=1)]
+    points = thin(points, VOXEL)
+    for fixture in cell.fixtures.values():
+        for solid in fixture.solids:
+            points = points[solid.distance(points, FIXTURE_MARGIN) >= FIXTURE_MARGIN]
+    for pose, solid in arm:
+        points = points[solid.distance(pose.inverse().apply(points), ARM_MARGIN) >= ARM_MARGIN]
+    return tuple(SceneObject(f"object {i + 1}", group) for i, group in enumerate(split(points)))

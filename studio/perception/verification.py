@@ -1,0 +1,54 @@
+"""Judges, from a second look, whether an object ended on its fixture."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from studio.core.arrays import Array
+from studio.core.scene import Scene, SceneObject
+from studio.core.workcell import Fixture
+
+TOUCHING = 0.012
+UNMOVED = 0.015
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Literal["worked", "failed", "unseen"]
+    message: str
+
+
+def _middle(points: Array) -> Array:
+    middle: Array = (points.min(axis=0) + points.max(axis=0)) / 2
+    return middle
+
+
+def verify(before: Scene, target: SceneObject, placed: Array, fixture: Fixture, after: Scene) -> Verdict:
+    """`placed` is where the target's points were meant to be when the hand let go."""
+
+    def stayed(item: SceneObject, old: SceneObject) -> bool:
+        return bool(np.linalg.norm(_middle(item.points) - _middle(old.points)) < UNMOVED)
+
+    fresh = [
+        item
+        for item in after.objects
+        if len(item.points) > 0.15 * len(target.points)
+        and not any(stayed(item, old) for old in before.others(target))
+    ]
+    for item in fresh:
+        # A camera above cannot see the last centimetres under a bowl's flare.
+        reach = TOUCHING if fixture.contact == "peg" else 3 * TOUCHING
+        if fixture.solids[0].distance(item.points, 2 * reach).min() > reach:
+            continue
+        if fixture.contact == "peg" and item.points[:, 2].min() > 2 * TOUCHING:
+            return Verdict("worked", f"It worked: the object hangs on the {fixture.name}.")
+        if fixture.contact == "surface":
+            if abs(item.points[:, 2].max() - placed[:, 2].max()) < 0.02:
+                return Verdict("worked", f"It worked: the object stands on the {fixture.name}.")
+            return Verdict("failed", f"It failed: the object fell over on the {fixture.name}.")
+    if any(stayed(item, target) for item in fresh):
+        return Verdict("failed", "It failed: the object is still where it started.")
+    if fresh:
+        return Verdict("failed", f"It failed: the object is not on the {fixture.name}.")
+    return Verdict("unseen", "The object could not be seen afterwards. Check the table yourself.")

@@ -1,0 +1,1 @@
+"""The project folder on disk, and the files that users bring."""

@@ -1,0 +1,1 @@
+"""The PyBullet arm and cameras, and the objects on the simulated table."""

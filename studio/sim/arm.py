@@ -1,0 +1,86 @@
+"""The simulated arm, behind the `Arm` protocol."""
+
+import numpy as np
+import pybullet
+
+from studio.core.arrays import Array
+from studio.devices.arm import ArmState
+from studio.motion.bullet import Bullet, BulletArm
+from studio.motion.robot import Robot
+
+FINGER_SPEED = 0.04  # each finger's
+_GAIN = 0.25
+
+
+class SimArm:
+    """Torque-limited position servos, and two geared fingers that hold by friction."""
+
+    def __init__(self, bullet: Bullet, robot: Robot) -> None:
+        self._bullet, self._robot = bullet, robot
+        self._arm = BulletArm(bullet, robot, pybullet.URDF_IGNORE_VISUAL_SHAPES)
+        self.body = body = self._arm.body
+        self._efforts = [bullet.getJointInfo(body, joint)[10] for joint in self._arm.joints]
+        left, right = self._arm.fingers
+        gear = bullet.createConstraint(
+            body, left, body, right, pybullet.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
+        )
+        bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=500)
+        self._time = 0.0
+        self._width_goal: float | None = None
+        self.reset()
+
+    def reset(self, joints: Array | None = None, width: float | None = None) -> None:
+        """Set the stage: at home with open fingers, unless told otherwise."""
+        joints = self._robot.home if joints is None else joints
+        width = self._robot.max_width if width is None else width
+        self._arm.set(joints, width)
+        self.servo(joints, 0 * joints)
+        self.move_fingers(width)
+
+    def read(self) -> ArmState:
+        states = self._bullet.getJointStates(self.body, [*self._arm.joints, *self._arm.fingers])
+        positions = np.array([state[0] for state in states])
+        joints = positions[:-2]
+        return ArmState(self._time, joints, float(positions[-2:].sum()), self._wrench(joints))
+
+    def servo(self, joints: Array, velocities: Array) -> None:
+        self._bullet.setJointMotorControlArray(
+            self.body, self._arm.joints, pybullet.POSITION_CONTROL, joints.tolist(),
+            velocities.tolist(), self._efforts, [_GAIN] * len(joints),
+        )  # fmt: skip
+
+    def hold(self) -> None:
+        joints = self.read().joints
+        self.servo(joints, 0 * joints)
+
+    def move_fingers(self, width: float) -> None:
+        self._width_goal = width
+
+    def squeeze(self, force: float) -> None:
+        self._width_goal = None
+        self._drive_fingers(-FINGER_SPEED, force)
+
+    def before_step(self, seconds: float) -> None:
+        """The gripper's own servo, and the arm's clock."""
+        self._time += seconds
+        if self._width_goal is not None:
+            width = sum(s[0] for s in self._bullet.getJointStates(self.body, self._arm.fingers))
+            speed = max(-FINGER_SPEED, min(FINGER_SPEED, 25 * (self._width_goal - width)))
+            self._drive_fingers(speed, 40)
+
+    def _drive_fingers(self, speed: float, force: float) -> None:
+        self._bullet.setJointMotorControlArray(
+            self.body, self._arm.fingers, pybullet.VELOCITY_CONTROL,
+            targetVelocities=[speed] * 2, forces=[force] * 2,
+        )  # fmt: skip
+
+    def _wrench(self, joints: Array) -> Array:
+        """The sum of the contact forces on the arm, as a wrist sensor would feel it."""
+        contacts = [c for c in self._bullet.getContactPoints(self.body) if c[9] > 0]
+        if not contacts:
+            return np.zeros(6)
+        directions = np.array([(c[7], c[11], c[13]) for c in contacts])  # normal, two tangents
+        sizes = np.array([(c[9], c[10], c[12]) for c in contacts])
+        forces = (sizes[:, :, None] * directions).sum(axis=1)
+        levers = np.array([c[5] for c in contacts]) - self._robot.hand(joints).position
+        return np.concatenate([forces.sum(axis=0), np.cross(levers, forces).sum(axis=0)])

@@ -1,0 +1,39 @@
+"""Simulated objects and their whereabouts, as plain values that cross between processes."""
+
+from dataclasses import dataclass
+
+from studio.core.arrays import Array
+from studio.core.mesh import Mesh
+from studio.core.pose import Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """An object standing on z = 0: its surface for cameras, and convex parts for physics."""
+
+    name: str
+    mesh: Mesh
+    parts: tuple[Array, ...]  # each the (N, 3) vertices of one convex hull
+
+    def scaled(self, factor: float) -> "Shape":
+        mesh = Mesh(self.mesh.vertices * factor, self.mesh.faces)
+        return Shape(self.name, mesh, tuple(part * factor for part in self.parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """An object as it is first put on the table."""
+
+    shape: Shape
+    pose: Pose
+    colour: tuple[float, float, float] = (0.25, 0.55, 0.8)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Where everything in the simulated world is at one instant."""
+
+    time: float
+    joints: Array
+    width: float
+    poses: tuple[Pose, ...]
