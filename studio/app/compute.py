@@ -82,7 +82,7 @@ class Compute:
 
     def solve(
         self, demos: Sequence[Demo], kind: ContactKind, cloud: Array
-    ) -> Generator[str | Colouring | Iteration, None, Solution]:
+    ) -> Generator[str | float | Colouring | Iteration, None, Solution]:
         yield from self.encode(demos, kind)
         assert self._skill is not None
         yield "Searching"

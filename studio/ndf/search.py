@@ -16,7 +16,7 @@ from studio.ndf.queries import QUERIES
 from studio.ndf.targets import Target, descriptor_distance
 
 STARTS = 10
-ROUGH_STEPS, FINE_STEPS = 22, 22
+STEPS, ROUGH_STEPS = 44, 22
 ROUGH_QUERIES = 16
 CONTACT_WEIGHT = 60.0  # a millimetre of misfit counts as 0.06 of descriptor distance
 _SITES, _SCREEN_QUERIES = 12, 8
@@ -79,9 +79,8 @@ def search(field: ObjectField, targets: Sequence[Target], contact: Contact) -> I
     owners = tuple(np.repeat(np.arange(len(targets)), counts).tolist())
     wanted = torch.stack([targets[owner].queries for owner in owners])
     queries, points = field.tensor(QUERIES), trusted_points(field)
-    total = ROUGH_STEPS + FINE_STEPS
     mean, square = positions.new_zeros(2, STARTS, 6)
-    for step in range(total):
+    for step in range(STEPS):
         fine = step >= ROUGH_STEPS
         used = len(queries) if fine else ROUGH_QUERIES
         twist = positions.new_zeros(STARTS, 6, requires_grad=True)  # about the present poses
@@ -105,6 +104,6 @@ def search(field: ObjectField, targets: Sequence[Target], contact: Contact) -> I
         lengths = gradient.reshape(-1, 2, 3).square().sum(-1).repeat_interleave(3, dim=-1)
         mean, square = mean.lerp(gradient, 0.4), square.lerp(lengths, 0.2)
         direction = mean / (1 - 0.6 ** (step + 1)) / (square / (1 - 0.8 ** (step + 1)) + 1e-12).sqrt()
-        change = -direction * 0.007 * 0.08 ** ((step / total) ** 1.5)
+        change = -direction * 0.007 * 0.08 ** ((step / STEPS) ** 1.5)
         positions = positions + change[:, :3]
         rotations = torch.linalg.matrix_exp(_skew(change[:, 3:] / _LEVER)) @ rotations

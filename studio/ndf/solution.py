@@ -27,6 +27,7 @@ class Iteration:
 
     poses: dict[Role, Array]  # each (K, 4, 4), in the cloud's frame
     losses: dict[Role, Array]  # each (K,)
+    total: int  # how many iterations there will be
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from studio.core.workcell import ContactKind
 from studio.ndf.contacts import Contact, Fingers, Peg, Surface
 from studio.ndf.field import ObjectField
 from studio.ndf.network import DescriptorField
-from studio.ndf.search import CONTACT_WEIGHT, SearchStep, search
+from studio.ndf.search import CONTACT_WEIGHT, STEPS, SearchStep, search
 from studio.ndf.solution import ROLES, Candidate, Colouring, Iteration, Role, Solution
 from studio.ndf.targets import Shown, Target, build_targets
 
@@ -54,18 +54,20 @@ class EncodedSkill:
             for role in ROLES
         }  # fmt: skip
 
-    def solve(self, cloud: Array) -> Generator[Colouring | Iteration, None, Solution]:
-        """Yield the cloud's colouring and then every iteration, and return the candidates."""
+    def solve(self, cloud: Array) -> Generator[Colouring | Iteration | float, None, Solution]:
+        """Yield the cloud's colouring and then every iteration with its progress, and return the candidates."""
         began = time.perf_counter()
         field = ObjectField(self._network, cloud)
         yield self._colouring(field)
         searches = [search(field, self._targets[role], self._contacts[role]) for role in ROLES]
-        for pair in zip(*searches, strict=True):
+        for number, pair in enumerate(zip(*searches, strict=True)):
             steps = dict(zip(ROLES, pair, strict=True))
             yield Iteration(
                 {role: step.poses for role, step in steps.items()},
                 {role: step.losses for role, step in steps.items()},
+                STEPS,
             )
+            yield (number + 1) / STEPS
         ranked = {role: self._ranked(role, steps[role]) for role in ROLES}
         worst = max(candidates[0].score for candidates in ranked.values())
         confidence = float(expit((DOUBT - worst) / DOUBT_WIDTH))

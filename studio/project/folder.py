@@ -3,7 +3,7 @@
 import io
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,6 +63,12 @@ class DemoFiles:
 
 def new_id() -> str:
     return uuid4().hex[:12]
+
+
+def check_name_is_free(name: str, others: Iterable[Skill]) -> None:
+    for other in others:
+        if other.record.name.casefold() == name.casefold():
+            raise InputError(f"There is already a skill named '{other.record.name}'.")
 
 
 def _json(record: Record) -> bytes:
@@ -143,9 +149,7 @@ class Project:
 
     def save_skill(self, skill_id: str, record: SkillRecord) -> Path:
         """Create a skill, or change its settings. Returns its folder."""
-        for other in self.skills():
-            if other.id != skill_id and other.record.name.casefold() == record.name.casefold():
-                raise InputError(f"There is already a skill named '{other.record.name}'.")
+        check_name_is_free(record.name, [other for other in self.skills() if other.id != skill_id])
         folder = self.root / "skills" / skill_id
         with self._writing():
             if folder.exists():

@@ -1,0 +1,202 @@
+"""The state that all workspaces share: the arm, the table, the last look and the selection."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from studio.app.compute import Compute
+from studio.app.job import Job
+from studio.app.messages import Report
+from studio.app.sight import Sight
+from studio.app.studio import Studio
+from studio.control.commands import Grip, Resume, SetSpeed
+from studio.core.scene import Scene, SceneObject
+from studio.sim.shape import Item, Shape
+from studio.sim.staging import upright
+from studio.ui.jobs import Jobs
+from studio.ui.notices import Notice, Notices
+
+POLL_MS = 25
+TABLE = "table"  # the kind of every job that looks at the table or changes it
+
+
+@dataclass(frozen=True)
+class Next:
+    """A workspace's primary button: what it does, or with no `act`, why it cannot."""
+
+    label: str
+    hint: str
+    act: Callable[[], object] | None = None
+    step: int = 0  # which of the workspace's steps this is
+
+
+class Desk(QObject):
+    """Fronts a `Studio` whose parts run in child processes."""
+
+    changed = Signal()
+    reported = Signal(object)  # Report, at most once a poll
+    selected = Signal()  # a new scene or a new selection
+    framed = Signal(object)  # Frame
+
+    def __init__(self, parent: QObject, studio: Studio) -> None:
+        super().__init__(parent)
+        self.studio, self.jobs, self.notices = studio, Jobs(self), Notices(self)
+        self.report: Report | None = None
+        self.scene: Scene | None = None
+        self.target: SceneObject | None = None
+        self.spent = False  # the object has been placed, so a new one is next
+        self.locked = ""  # why the table must be left alone for now
+        self.kind = "mug"
+        self.looked_at: float | None = None
+        self.rng = np.random.default_rng()
+        self._speed = 1.0
+        self._summary: object = None
+        self.jobs.changed.connect(self.changed)
+        self.jobs.failed.connect(self.notices.say)
+        self._timer = QTimer(self, interval=POLL_MS)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start()
+
+    def close(self) -> None:
+        self.stop()
+        self._timer.stop()
+        self.jobs.close()
+        self.studio.close()
+
+    def stop(self) -> None:
+        self.studio.control.stop()
+
+    def resume(self) -> None:
+        self.studio.control.send(Resume())
+
+    def set_speed(self, share: float) -> None:
+        self._speed = share
+        self.studio.control.send(SetSpeed(share))
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self.report and self.report.status.stopped)
+
+    @property
+    def current(self) -> bool:
+        """Whether the last look still shows the table."""
+        return self.scene is not None and self.studio.is_current(self.scene)
+
+    @property
+    def hindrance(self) -> str:
+        """Why the table cannot be looked at or changed now; empty when it can."""
+        if dead := self.studio.dead():
+            return f"The {dead[0]} process has died. Restart it."
+        return self.locked or ("Wait for the running job." if self.jobs.busy(TABLE) else "")
+
+    def prerequisite(self) -> Next | None:
+        """What must happen before an object can be taught or solved, if anything."""
+        if running := self.jobs.running.get(TABLE):
+            return Next(f"{running.label}…", "")
+        if self.hindrance:
+            return Next("Look", self.hindrance)
+        fresh = f"New {self.kind}", lambda: self.new_object(self.kind)
+        if self.spent:
+            return Next(fresh[0], "Start afresh with another object.", fresh[1])
+        if self.report and self.report.status.grip is Grip.HOLDING:
+            return Next("Put the object back", "The hand is holding it. Or put it down by teleop.", self.put_back)
+        if self.scene is None or not self.current:
+            return Next("Look", "The table may have changed since the cameras last looked.", self.look)
+        if not self.scene.arm_clear:
+            hint = "Press Resume first." if self.stopped else "It will move out of the cameras' way."
+            return Next("Park the arm", hint, None if self.stopped else self.park)
+        if not self.scene.objects:
+            return Next(fresh[0], "The cameras see no object on the table.", fresh[1])
+        if self.target is None:
+            return Next("Choose an object", "Click an object in a 3D pane.", step=1)
+        return None
+
+    def select(self, target: SceneObject | None) -> None:
+        if target is not self.target and not self.hindrance:
+            self.target, self.spent = target, False
+            self.selected.emit()
+            self.changed.emit()
+
+    def show_scene(self, scene: Scene | None, spent: bool = False) -> None:
+        """Take a new look as the present one. A lone object is selected at once."""
+        self.scene, self.spent = scene, spent
+        self.target = scene.objects[0] if scene and len(scene.objects) == 1 and not spent else None
+        if scene:
+            self.looked_at = time.monotonic()
+        self.selected.emit()
+        self.changed.emit()
+
+    def look(self) -> None:
+        self._change("Looking", lambda _: None)
+
+    def park(self) -> None:
+        self._change("Parking", self.studio.park)
+
+    def put_back(self, then: Callable[[], object] = lambda: None) -> None:
+        """Return the simulation to how it was set up."""
+        self._change("Resetting", lambda job: self.studio.set_table(job, self.studio.items), then)
+
+    def new_object(self, kind: str, beside: bool = False, seed: int | None = None) -> None:
+        """A procedural object, in place of those on the table or `beside` them."""
+        self.kind, number = kind, int(self.rng.integers(2**32)) if seed is None else seed
+        self._stage(lambda job: self.studio.sight.call(job, Sight.generate, kind, number), beside)
+
+    def open_mesh(self, path: Path) -> None:
+        self._stage(lambda job: self.studio.compute.call(job, Compute.load_shape, path), False)
+
+    def set_items(self, items: tuple[Item, ...]) -> None:
+        self._change("Setting the table", lambda job: self.studio.set_table(job, items))
+
+    def restart(self) -> None:
+        def work(job: Job) -> None:
+            self.studio.restart(job)
+            self.studio.control.send(SetSpeed(self._speed))
+
+        self._change("Restarting", work)
+
+    def _stage(self, make: Callable[[Job], Shape], beside: bool) -> None:
+        poses = self.report.poses if self.report and beside else ()
+        kept = [replace(item, pose=pose) for item, pose in zip(self.studio.items, poses, strict=False)]
+
+        def work(job: Job) -> None:
+            item = upright(self.studio.cell, make(job), self.rng, kept)
+            self.studio.set_table(job, [*kept, item])
+
+        self._change("Setting the table", work)
+
+    def _change(
+        self, label: str, work: Callable[[Job], object], then: Callable[[], object] = lambda: None
+    ) -> None:
+        """Do something to the table, and then look at it."""
+
+        def work_and_look(job: Job) -> Scene:
+            work(job)
+            return self.studio.observe(job)
+
+        def done(scene: Scene) -> None:
+            self.show_scene(scene)
+            then()
+
+        self.notices.say("")
+        self.jobs.start(TABLE, label, work_and_look, done)
+
+    def _poll(self) -> None:
+        self.studio.control.beat()
+        report, dead = self.studio.control.latest, self.studio.dead()
+        if report is not None and report is not self.report:
+            self.report = report
+            self.reported.emit(report)
+        status = self.report.status if self.report else None
+        summary = dead, self.current, status and (status.stopped, status.grip)
+        if summary == self._summary:
+            return
+        self._summary = summary
+        text = f"The {' and '.join(dead)} process has died. The project is safe."
+        self.notices.set("dead", Notice(text, "bad", "Restart", self.restart) if dead else None)
+        held = f"{status.stopped} The arm is holding." if status and status.stopped else ""
+        self.notices.set("stop", Notice(held, "bad", "Resume", self.resume) if held else None)
+        self.changed.emit()

@@ -1,0 +1,130 @@
+"""A 6-DoF handle: three arrows and three rings, dragged with the mouse."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyvista
+from PySide6.QtCore import QObject, Signal
+
+from studio.core.arrays import Array
+from studio.core.pose import Pose
+from studio.ui.pane import Pane
+from studio.ui.stage import Prop, Stage
+
+ARROW, RING = 0.115, 0.062
+GRAB_PIXELS = 9
+_ANGLES = np.linspace(0, 2 * np.pi, 49)
+
+
+def handle_points(handle: int) -> Array:
+    """Points along a handle, in the gizmo's frame: 0 to 2 are arrows, and 3 to 5 rings."""
+    axes = np.roll(np.eye(3), -handle, axis=0)
+    if handle < 3:
+        return np.linspace(0.018, ARROW, 40)[:, None] * axes[0]
+    points: Array = RING * (np.cos(_ANGLES)[:, None] * axes[1] + np.sin(_ANGLES)[:, None] * axes[2])
+    return points
+
+
+def _handle_surface(handle: int) -> pyvista.PolyData:
+    points = handle_points(handle)
+    if handle < 3:
+        shape = pyvista.Arrow(
+            points[0], points[-1], tip_length=0.22, tip_radius=0.07, tip_resolution=12,
+            shaft_radius=0.018, shaft_resolution=6, scale=ARROW - 0.018,
+        )  # fmt: skip
+    else:
+        shape = pyvista.lines_from_points(points).tube(radius=0.0012, n_sides=5)
+    surface: pyvista.PolyData = shape.triangulate().compute_normals(cell_normals=False)
+    return surface
+
+
+@dataclass
+class _Drag:
+    handle: int
+    start: Pose
+    axis: Array
+    pixel: Array  # where it began
+    per_unit: Array  # pixels that the grabbed point moves for a metre, or a radian
+    amount: float = 0.0
+
+
+class Gizmo(QObject):
+    """Sits on a pose. A drag proposes another; `dropped` follows if it proposed anything."""
+
+    dragged = Signal(object)  # Pose
+    dropped = Signal(object)  # Pose
+
+    def __init__(self, parent: QObject, stage: Stage) -> None:
+        super().__init__(parent)
+        self._stage = stage
+        self.pose: Pose | None = None
+        self.tool_frame, self.gain = False, 1.0
+        self._drag: _Drag | None = None
+
+    @property
+    def dragging(self) -> bool:
+        return self._drag is not None
+
+    @property
+    def frame(self) -> Pose:
+        """Where the handles are."""
+        assert self.pose is not None
+        return self.pose if self.tool_frame else Pose.of(self.pose.position)
+
+    def place(self, pose: Pose | None) -> None:
+        """Show the gizmo at a pose. None hides it, and abandons a drag."""
+        self.pose = pose
+        if pose is None:
+            self._drag = None
+            self._stage.hide("gizmo/")
+            return
+        for handle in range(6):
+            name = f"gizmo/{handle}"
+            if name not in self._stage.props:
+                self._stage.put(name, Prop(_handle_surface(handle), "xyz"[handle % 3], "handles"))
+            self._stage.update(name, matrix=self.frame.matrix, visible=True)
+
+    def hover(self, pane: Pane, pixel: Array) -> None:
+        found = self._under(pane, pixel)
+        for handle in range(6):
+            lit = found is not None and found[0] == handle
+            self._stage.update(f"gizmo/{handle}", colour="warn" if lit else "xyz"[handle % 3])
+
+    def press(self, pane: Pane, pixel: Array) -> bool:
+        if self.pose is None or (found := self._under(pane, pixel)) is None:
+            return False
+        handle, point = found
+        axis = self.frame.rotation[:, handle % 3]
+        along = axis if handle < 3 else np.cross(axis, point - self.pose.position)
+        per_unit = (pane.project(point + 1e-3 * along) - pane.project(point)) / 1e-3
+        self._drag = _Drag(handle, self.pose, axis, pixel, per_unit)
+        return True
+
+    def drag(self, pane: Pane, pixel: Array) -> None:
+        if (drag := self._drag) is None:
+            return
+        # A handle that points at the eye hardly moves on screen; it must not turn a pixel into a leap.
+        face_on = pane.pixels[1] / pane.view.height * (1 if drag.handle < 3 else RING)
+        length = max(float(np.linalg.norm(drag.per_unit)), 0.35 * face_on)
+        drag.amount = self.gain * float((pixel - drag.pixel) @ drag.per_unit) / length**2
+        twist = np.zeros((2, 3))
+        twist[drag.handle // 3] = drag.amount * drag.axis
+        self.place(drag.start.moved(twist))
+        self.dragged.emit(self.pose)
+
+    def release(self) -> None:
+        drag, self._drag = self._drag, None
+        if drag and drag.amount:
+            self.dropped.emit(self.pose)
+
+    def _under(self, pane: Pane, pixel: Array) -> tuple[int, Array] | None:
+        """The handle nearest the pointer, and the point on it. Arrows win where they cross rings."""
+        if self.pose is None:
+            return None
+        found = []
+        for handle in range(6):
+            points = self.frame.apply(handle_points(handle))
+            distances = np.linalg.norm(pane.project(points) - pixel, axis=1)
+            if distances.min() < GRAB_PIXELS:
+                found.append((distances.min() + 4 * (handle >= 3), handle, points[distances.argmin()]))
+        return min(found, key=lambda hit: hit[0])[1:] if found else None

@@ -1,0 +1,64 @@
+"""The inspector: the skill, the steps of the job, its primary button, and notices."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from studio.ui.desk import Next
+from studio.ui.notices import Notices
+from studio.ui.theme import Theme
+from studio.ui.widgets import NoticeList, StepList, button, column, label, panel
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """One job's share of the window."""
+
+    name: str
+    icon: str
+    steps: Sequence[str]
+    next: Callable[[], Next]
+    activate: Callable[[bool], None]
+    details: QWidget  # under the primary button
+    timeline: QWidget  # in the bottom dock
+
+
+class Inspector(QScrollArea):
+    def __init__(self, theme: Theme, notices: Notices, header: QWidget, workspaces: Sequence[Workspace]) -> None:
+        super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(316)
+        self._steps = {workspace: StepList(theme, workspace.steps) for workspace in workspaces}
+        self._workspace = workspaces[0]
+        self.primary, self.hint = button("", self._press, "primary"), label(role="muted", wrap=True)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.hint.setMinimumHeight(30)
+        self._shown = Next("", "")
+        layout = column(
+            header, *self._steps.values(), column(self.primary, self.hint, spacing=4), NoticeList(notices),
+            spacing=10,
+        )  # fmt: skip
+        for workspace in workspaces:
+            layout.addWidget(workspace.details, 1)
+        self.setWidget(panel(layout, 12))
+
+    def use(self, chosen: Workspace) -> None:
+        self._workspace = chosen
+        for workspace, steps in self._steps.items():
+            steps.setVisible(workspace is chosen)
+            workspace.details.setVisible(workspace is chosen)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._shown = upcoming = self._workspace.next()
+        self._steps[self._workspace].set_current(upcoming.step)
+        self.primary.setText(upcoming.label)
+        self.primary.setEnabled(upcoming.act is not None)
+        self.hint.setText(upcoming.hint)
+
+    def _press(self) -> None:
+        upcoming = self._workspace.next()
+        if upcoming.act and upcoming.label == self._shown.label:  # only ever what the button says
+            upcoming.act()
+        self.refresh()

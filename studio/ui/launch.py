@@ -1,0 +1,45 @@
+"""Starts the application."""
+
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QApplication
+
+from studio.app.studio import Studio
+from studio.core.errors import StudioError
+from studio.ui import opengl
+
+if TYPE_CHECKING:
+    from studio.ui.window import Window
+
+
+def open_window(project: Path | None) -> "tuple[QApplication, Window]":
+    opengl.prepare()
+    application = QApplication(["Tabletop Studio"])
+    application.setStyle("Fusion")
+    if opengl.renderer() is None:
+        raise StudioError("The 3D panes need OpenGL 3.2. `./run doctor` names the remedy.")
+    studio = Studio(processes=True)  # The children start while the window is being built.
+    from studio.ui.window import Window
+
+    window = Window(studio, project)
+
+    def on_exception(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        window.desk.stop()
+        traceback.print_exception(kind, error, trace)
+        window.desk.notices.say(f"Unexpected failure, so the arm was stopped: {error!r}")
+
+    sys.excepthook = on_exception
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: window.desk.jobs.post(window.close))
+    window.show()
+    return application, window
+
+
+def run_window(project: Path | None) -> int:
+    application, _window = open_window(project)
+    return application.exec()

@@ -1,0 +1,144 @@
+"""The actions that belong to no one workspace."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QActionGroup, QUndoStack
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QToolBar, QToolButton, QWidget
+
+from studio.project.starter import own_starter
+from studio.ui.actions import Actions
+from studio.ui.desk import Desk
+from studio.ui.feed import Feed
+from studio.ui.library import Library
+from studio.ui.panes import Panes
+from studio.ui.theme import Theme
+
+LAYOUTS = {
+    "One pane": (("perspective",), "square-outline"),
+    "Two panes: camera": (("perspective", "camera"), "view-split-vertical"),
+    "Two panes: top": (("perspective", "top"), ""),
+    "Two panes: side": (("perspective", "side"), ""),
+    "Four panes": (("perspective", "camera", "top", "side"), "view-quilt-outline"),
+}
+_HELP = (
+    "Drag to orbit, right-drag to pan, and scroll to zoom. Click an object to choose it.\n\n"
+    "Teach: drive the arm with the keys or the gizmo, grasp the object with Space, let go of it "
+    "on the fixture, and press Enter.\n\nSolve: press Solve, check the ghosts, and press Execute."
+    "\n\nEsc holds the arm at any time. It is not a safety-rated emergency stop.\n\n"
+    "Tabletop Studio is free software under the GNU AGPL, version 3."
+)
+
+
+def _ask_path(parent: QWidget, title: str, files: str, use: Callable[[Path], object]) -> None:
+    """For a file that matches `files`, or else a folder. Not modal, so Stop stays within reach."""
+    dialog = QFileDialog(parent, title, filter=files)
+    dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile if files else QFileDialog.FileMode.Directory)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(lambda name: use(Path(name)))
+    dialog.show()
+
+
+def _when_free(desk: Desk, act: Callable[[Path], object]) -> Callable[[Path], object]:
+    """A dialog can stay open while a take or a job begins."""
+    return lambda path: desk.notices.say(desk.hindrance, "warn") if desk.hindrance else act(path)
+
+
+def add_project_actions(window: QWidget, actions: Actions, desk: Desk, library: Library, undo: QUndoStack) -> None:
+    def busy() -> str:
+        return desk.hindrance
+
+    def open_project() -> None:
+        use = _when_free(desk, lambda path: library.open(lambda: path))
+        _ask_path(window, "Open a project, or an empty folder for a new one", "", use)
+
+    def show_help() -> None:
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "Tabletop Studio", _HELP, parent=window)
+        box.setModal(False)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.show()
+
+    add = actions.add
+    add("File", "Open or create a project…", open_project, "Ctrl+O", "folder-open-outline", busy)
+    add("File", "Open the starter project", lambda: library.open(own_starter), hindrance=busy)
+    add("File", "Quit", window.close, "Ctrl+Q")
+    back = add("Edit", "Undo", undo.undo, "Ctrl+Z", "undo", lambda: desk.locked or ("" if undo.canUndo() else "Nothing to undo."))
+    forth = add("Edit", "Redo", undo.redo, "Ctrl+Shift+Z Ctrl+Y", "redo", lambda: desk.locked or ("" if undo.canRedo() else "Nothing to redo."))
+    undo.undoTextChanged.connect(lambda text: back.setText(f"Undo {text}".strip()))
+    undo.redoTextChanged.connect(lambda text: forth.setText(f"Redo {text}".strip()))
+    undo.indexChanged.connect(actions.refresh)
+    actions.menus["Edit"].addSeparator()
+    add("Help", "How it works", show_help, "F1")
+
+
+def add_table_actions(window: QWidget, actions: Actions, desk: Desk) -> None:
+    def busy() -> str:
+        return desk.hindrance
+
+    def open_mesh() -> None:
+        _ask_path(window, "Put a mesh on the table", "Meshes (*.obj *.stl *.ply *.glb)", _when_free(desk, desk.open_mesh))
+
+    add, simulation = actions.add, actions.menus["Simulation"]
+    add(simulation, "New object", lambda: desk.new_object(desk.kind), "N", "dice-5-outline", busy)
+    instead, beside = simulation.addMenu("Replace with a"), simulation.addMenu("Add a")
+    for kind in ("mug", "bowl", "bottle"):
+        add(instead, kind.capitalize(), partial(desk.new_object, kind), hindrance=busy)
+        add(beside, f"{kind.capitalize()}, beside the others", partial(desk.new_object, kind, True), hindrance=busy)
+    add(simulation, "Open mesh…", open_mesh, "Ctrl+M", "cube-outline", busy)
+    add(simulation, "Put back", desk.put_back, "B", "restore", busy)
+    add("Arm", "Stop\tEsc", desk.stop, icon="stop-circle-outline")
+    add("Arm", "Resume", desk.resume, "Ctrl+R", hindrance=lambda: "" if desk.stopped else "The arm is not stopped.")
+    add("Arm", "Park", desk.park, "Ctrl+H", "home-outline", lambda: busy() or ("Press Resume first." if desk.stopped else ""))
+    add("Arm", "Look", desk.look, "C", "camera-outline", busy)
+
+
+def add_view_actions(actions: Actions, desk: Desk, panes: Panes, feed: Feed, theme: Theme) -> None:
+    def arrange(views: tuple[str, ...], _: bool) -> None:
+        panes.arrange(views)
+        (feed.watchers.add if "camera" in views else feed.watchers.discard)("pane")
+
+    def close_in() -> None:
+        if desk.target and desk.current:
+            panes.look_at(desk.target.points.mean(axis=0))
+        elif desk.report:
+            panes.look_at(desk.report.status.hand.position)
+
+    add, view = actions.add, actions.menus["View"]
+    layouts, cameras = QActionGroup(view), QActionGroup(view)
+    for text, (views, icon) in LAYOUTS.items():
+        key = f"Alt+{len(views)}" if icon else ""
+        layouts.addAction(add(view, text, partial(arrange, views), key, icon, toggle=True))
+    camera_menu = view.addMenu("Camera")
+    for index, camera in enumerate(desk.studio.cell.cameras):
+        cameras.addAction(add(camera_menu, camera.name.capitalize(), lambda _, i=index: feed.use(i), toggle=True))
+    cameras.actions()[0].setChecked(True)
+    view.addSeparator()
+    add(view, "Close in on the object or the hand", close_in, "Z", "magnify-plus-outline")
+    add(view, "Reset the view", lambda: panes.look_at(None), "X", "fit-to-screen-outline")
+    light = add(view, "Light theme", lambda on: theme.use("light" if on else "dark"), toggle=True)
+    light.setChecked(theme.name == "light")
+    view.addSeparator()
+
+
+def table_bar(actions: Actions) -> QToolBar:
+    """The frequent actions, over the panes."""
+    bar = QToolBar()
+    groups = [
+        ["New object", "Open mesh…", "Put back"],
+        ["Look", "Park"],
+        ["Undo", "Redo"],
+        ["Close in on the object or the hand", "Reset the view"],
+        [text for text, (_, icon) in LAYOUTS.items() if icon],
+    ]
+    for number, names in enumerate(groups):
+        if number:
+            bar.addSeparator()
+        for name in names:
+            bar.addAction(actions[name])
+            tool = bar.widgetForAction(actions[name])
+            if number < 2 and isinstance(tool, QToolButton):
+                tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return bar

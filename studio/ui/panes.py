@@ -1,0 +1,106 @@
+"""One, two or four 3D panes, drawn in turn so that the window never stalls."""
+
+import time
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QSplitter
+
+from studio.core.arrays import Array
+from studio.core.frame import Frame
+from studio.ui import opengl
+from studio.ui.pane import Pane, Tool
+from studio.ui.stage import Stage
+from studio.ui.theme import Theme
+from studio.ui.viewpoint import Viewpoint
+
+VIEWS = ("perspective", "camera", "top", "side")
+FRAME_SECONDS = 1 / 60
+SIDE_PANE_SECONDS = 0.1  # between draws of a small pane while the main one is busy
+
+
+class Panes(QSplitter):
+    """The perspective pane, with the others in a column beside it. Each is made when first shown."""
+
+    clicked = Signal(object, object)  # Pane, pixel
+
+    def __init__(self, stage: Stage, theme: Theme) -> None:
+        super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        self._stage, self._theme = stage, theme
+        # Multisampling cuts software rendering to a third of its speed.
+        self._smooth = "llvmpipe" not in (opengl.renderer() or "llvmpipe")
+        self._column = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._tool: Tool | None = None
+        self._frame: Frame | None = None
+        self._drawn: dict[str, float] = {}
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._draw_next)
+        self.panes: dict[str, Pane] = {}
+        self.main = self._make("perspective")
+        self.addWidget(self.main)
+        self.addWidget(self._column)
+        self.setStretchFactor(0, 1)
+        self.shown: tuple[str, ...] = ()
+        self.arrange(VIEWS[:1])
+
+    def arrange(self, views: tuple[str, ...]) -> None:
+        self.shown = views
+        for name in views:
+            if name not in self.panes:
+                before = sum(other in self.panes for other in VIEWS[1 : VIEWS.index(name)])
+                self._column.insertWidget(before, self._make(name))
+        for name, pane in self.panes.items():
+            pane.setVisible(name in views)
+        self._column.setVisible(len(views) > 1)
+        self._column.setSizes([100] * self._column.count())
+        self.setSizes([650, 350])
+        self.show_frame(self._frame)
+        self._schedule()
+
+    def use_tool(self, tool: Tool | None) -> None:
+        self._tool = tool
+        for pane in self.panes.values():
+            pane.tool = tool
+
+    def show_frame(self, frame: Frame | None) -> None:
+        self._frame = frame
+        if frame and "camera" in self.shown:
+            self.panes["camera"].show_frame(frame)
+
+    def look_at(self, point: Array | None) -> None:
+        """Close in on a point, or with None, go back to the first views."""
+        for name, pane in self.panes.items():
+            if point is None and not pane.view.fixed:
+                pane.view = Viewpoint.preset(name)
+            elif point is not None and not pane.view.fixed:
+                pane.view.focus, pane.view.height = point, 0.32
+            pane.invalidate()
+
+    def shut(self) -> None:
+        """Plotters must be closed while their contexts live, or real GPUs crash at exit."""
+        self._timer.stop()
+        self.shown = ()
+        for pane in self.panes.values():
+            pane.plotter.close()
+
+    def _make(self, name: str) -> Pane:
+        self.panes[name] = pane = Pane(name, self._stage, self._theme, self._smooth)
+        pane.tool, self._drawn[name] = self._tool, 0.0
+        pane.clicked.connect(self.clicked)
+        pane.invalidated.connect(self._schedule)
+        return pane
+
+    def _schedule(self) -> None:
+        if self.shown and not self._timer.isActive():
+            rest = max(self._drawn.values()) + FRAME_SECONDS - time.monotonic()
+            self._timer.start(max(round(1000 * rest), 1))
+
+    def _draw_next(self) -> None:
+        def due(name: str) -> float:
+            small = name != "perspective" and not self.panes[name].underMouse()
+            return self._drawn[name] + small * SIDE_PANE_SECONDS * (len(self.shown) - 1)
+
+        if stale := [name for name in self.shown if self.panes[name].stale]:
+            name = min(stale, key=due)
+            self._drawn[name] = time.monotonic()
+            self.panes[name].draw()
+            self._schedule()

@@ -1,0 +1,118 @@
+"""Choosing, making and editing skills."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox, QToolButton, QWidget
+
+from studio.core.errors import InputError
+from studio.project.records import MAX_NAME
+from studio.ui.actions import Actions
+from studio.ui.desk import Desk
+from studio.ui.library import Library
+from studio.ui.widgets import column, label, row
+
+
+class SkillDialog(QDialog):
+    """Asks for a name, and perhaps a fixture. Not modal, so that Stop stays within reach."""
+
+    def __init__(
+        self, parent: QWidget, title: str, name: str, fixtures: list[str], save: Callable[[str, str], None]
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(340)
+        self._save = save
+        self.name, self.fixture = QLineEdit(name, maxLength=MAX_NAME), QComboBox(self)
+        self.problem = label(wrap=True)
+        self.fixture.addItems(fixtures)
+        self.fixture.setVisible(bool(fixtures))
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self._submit)
+        buttons.rejected.connect(self.reject)
+        form = QFormLayout(self)
+        form.addRow("Name", self.name)
+        if fixtures:
+            form.addRow("Objects go on the", self.fixture)
+        form.addRow(self.problem)
+        form.addRow(buttons)
+        self.name.setFocus()
+
+    def _submit(self) -> None:
+        try:
+            self._save(self.name.text(), self.fixture.currentText())
+        except InputError as error:
+            self.problem.setText(str(error))
+        else:
+            self.accept()
+
+
+class SkillBox(QWidget):
+    """The chosen skill and its grip force."""
+
+    def __init__(self, desk: Desk, library: Library, actions: Actions) -> None:
+        super().__init__()
+        self._desk, self._library = desk, library
+        self.skills = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus, placeholderText="No skills yet")
+        self.skills.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.force = QSpinBox(suffix=" N", keyboardTracking=False, focusPolicy=Qt.FocusPolicy.ClickFocus)
+        self.force.setRange(1, int(desk.studio.robot.max_force))
+        self.force.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self._summary = label(role="muted")
+
+        def without_skill() -> str:
+            return desk.hindrance or ("" if library.skill else "There is no skill.")
+
+        def without_project() -> str:
+            return desk.locked or ("" if library.project else "Open a project first.")
+
+        add = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+        add.setDefaultAction(actions.add("Edit", "New skill…", self._new, "Ctrl+N", "plus", without_project))
+        actions.add("Edit", "Rename skill…", self._rename, hindrance=without_skill)
+        actions.add("Edit", "Delete skill", lambda: library.skill and library.delete(library.skill), hindrance=without_skill)
+        top = row(self.skills, add)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, row(self._summary, None, label("Grip force", "muted"), self.force)))
+        self.skills.activated.connect(lambda: library.choose(self.skills.currentData()))
+        self.force.valueChanged.connect(self._set_force)
+        self.force.editingFinished.connect(self.force.clearFocus)
+        library.changed.connect(self._fill)
+        desk.changed.connect(self._lock)
+
+    def _fill(self) -> None:
+        chosen = self._library.skill
+        self.skills.clear()
+        for skill in self._library.skills:
+            self.skills.addItem(skill.record.name, skill.id)
+        self._summary.clear()
+        if chosen:
+            self.skills.setCurrentIndex(self.skills.findData(chosen.id))
+            self.force.blockSignals(True)
+            self.force.setValue(round(chosen.record.force_n))
+            self.force.blockSignals(False)
+            count = len(chosen.stored)
+            self._summary.setText(f"{count} demo{'s' * (count != 1)} · {chosen.record.fixture}")
+        self._lock()
+
+    def _lock(self) -> None:
+        reason = self._desk.hindrance
+        self.skills.setEnabled(not reason)
+        self.skills.setToolTip(reason or "The skill that is taught and solved")
+        self.force.setEnabled(self._library.skill is not None)
+
+    def _set_force(self, force: int) -> None:
+        if skill := self._library.skill:
+            self._library.change_skill(skill, "change grip force", force_n=force)
+
+    def _new(self) -> None:
+        fixtures = list(self._desk.studio.cell.fixtures)
+        SkillDialog(self, "New skill", "", fixtures, self._library.create_skill).show()
+
+    def _rename(self) -> None:
+        if skill := self._library.skill:
+
+            def save(name: str, _: str) -> None:
+                self._library.change_skill(skill, "rename skill", name=name)
+
+            SkillDialog(self, "Rename skill", skill.record.name, [], save).show()

@@ -1,0 +1,178 @@
+"""The Solve workspace's flow: search, choose among candidates, plan, execute, verify."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoStack
+
+from studio.app.job import Job
+from studio.app.studio import Prepared, fixture_of
+from studio.core.scene import Scene
+from studio.core.workcell import Fixture
+from studio.ndf.solution import CONFIDENT, ROLES, Choice, Colouring, Iteration, Role, Solution
+from studio.perception.verification import Verdict
+from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.library import Library
+from studio.ui.notices import Tone
+from studio.ui.undo import Edit
+
+STEPS = ("Look at the table", "Choose the object", "Solve and plan", "Execute", "Check the result")
+_TONES: dict[str, Tone] = {"worked": "good", "failed": "bad", "unseen": "warn"}
+
+
+class Solving(QObject):
+    """Everything here is forgotten when the object, the scene or the skill's demos change."""
+
+    changed = Signal()
+    iterated = Signal()
+
+    def __init__(self, desk: Desk, library: Library, undo: QUndoStack) -> None:
+        super().__init__(desk)
+        self._desk, self._library, self._undo = desk, library, undo
+        self.colouring: Colouring | None = None
+        self.iterations: list[Iteration] = []
+        self.solution: Solution | None = None
+        self.choices: dict[Role, Choice] = dict.fromkeys(ROLES, Choice())
+        self.prepared: Prepared | None = None
+        self.verdict: Verdict | None = None
+        self.executing = False
+        self._refusal = ""
+        self._demos: object = None
+        self._force = 0.0
+        desk.selected.connect(self.clear)
+        desk.changed.connect(self._on_desk)
+        library.changed.connect(self._on_library)
+
+    @property
+    def fixture(self) -> Fixture | None:
+        skill = self._library.skill
+        return self._desk.studio.cell.fixtures.get(skill.record.fixture) if skill else None
+
+    def next(self) -> Next:
+        desk, skill = self._desk, self._library.skill
+        if self.executing:
+            return Next("Executing…", "Esc stops the arm at once.", step=3)
+        if not skill or not skill.stored:
+            return Next("Solve", "This needs a skill with at least one demo. Record one in Teach.")
+        if first := desk.prerequisite():
+            return Next(first.label, first.hint, first.act, len(STEPS)) if self.verdict and desk.spent else first
+        if desk.jobs.busy("solve", "plan"):
+            return Next("Planning…" if self.solution else "Solving…", "", step=2)
+        if self.solution is None:
+            return Next("Solve", "Find the grasp and the placement. The arm does not move.", self.solve, 2)
+        if self.prepared is None:
+            if self._refusal:
+                return Next("Execute", "There is no plan. Pick other candidates, or move the object.", step=2)
+            return Next("Plan", "The arm does not move.", self.plan, 2)
+        if desk.stopped:
+            return Next("Execute", "The arm is stopped. Press Resume first.", step=3)
+        hint = f"The arm will follow the drawn path: {self.prepared.plan.duration:.0f} s at full speed."
+        sure = self.solution.confidence >= CONFIDENT
+        return Next("Execute" if sure else "Execute anyway", hint, self.execute, 3)
+
+    def clear(self) -> None:
+        self._desk.jobs.cancel("solve", "plan")
+        self.colouring, self.iterations, self.solution, self.prepared = None, [], None, None
+        self.choices, self._refusal, self.verdict = dict.fromkeys(ROLES, Choice()), "", None
+        self.changed.emit()
+
+    def solve(self) -> None:
+        desk, skill, target = self._desk, self._library.skill, self._desk.target
+        if skill and target and not desk.prerequisite():
+            self.clear()
+            desk.notices.say("")
+            desk.jobs.start(
+                "solve", "Solving", lambda job: desk.studio.solve(job, skill, target.points),
+                self._solved, self._on_partial,
+            )  # fmt: skip
+
+    def choose(self, role: Role, choice: Choice, text: str) -> None:
+        """Pick or veto, undoably, and plan again."""
+        apply = partial(self._set_choice, self.solution, role)
+        self._undo.push(Edit(text, partial(apply, choice), partial(apply, self.choices[role])))
+
+    def plan(self) -> None:
+        desk, skill, fixture = self._desk, self._library.skill, self.fixture
+        if not (self.solution and skill and fixture and desk.scene and desk.target) or self.executing:
+            return
+        scene, goal = desk.scene, self.solution.goal(desk.target, fixture, skill.record.force_n, self.choices)
+        self.prepared, self._refusal = None, ""
+        desk.jobs.start(
+            "plan", "Planning", lambda job: desk.studio.plan(job, scene, goal), self._planned,
+            failed=self._refused,
+        )  # fmt: skip
+        self.changed.emit()
+
+    def execute(self) -> None:
+        desk, prepared, skill = self._desk, self.prepared, self._library.skill
+        if prepared is None or skill is None or desk.prerequisite() or desk.stopped:
+            return
+
+        def work(job: Job) -> tuple[Verdict, Scene]:
+            desk.studio.execute(job, prepared)
+            return desk.studio.verify(job, prepared, fixture_of(desk.studio.cell, skill))
+
+        def failed(reason: str) -> None:
+            report = desk.studio.control.latest
+            stopped = report and report.status.stopped == reason
+            desk.notices.say("The job ended early, and will not go on by itself." if stopped else reason)
+
+        self.executing = True
+        desk.notices.say("")
+        desk.jobs.start(TABLE, "Executing", work, self._verified, failed=failed)
+        self.changed.emit()
+
+    def _set_choice(self, solution: Solution | None, role: Role, choice: Choice) -> None:
+        if solution is self.solution and not self.executing:
+            self.choices[role] = choice
+            self.plan()
+
+    def _on_partial(self, item: Colouring | Iteration) -> None:
+        if isinstance(item, Colouring):
+            self.colouring = item
+            self.changed.emit()
+        else:
+            self.iterations.append(item)
+            self.iterated.emit()
+
+    def _solved(self, solution: Solution) -> None:
+        self.solution = solution
+        self.plan()
+
+    def _planned(self, prepared: Prepared) -> None:
+        self.prepared = prepared
+        doubtful = self.solution is not None and self.solution.confidence < CONFIDENT
+        text = "This object matches the demos poorly. Check the ghosts before executing."
+        self._desk.notices.say(text if doubtful else "", "warn")
+        self.changed.emit()
+
+    def _refused(self, reason: str) -> None:
+        self._refusal = reason
+        self._desk.notices.say(reason)
+        self.changed.emit()
+
+    def _verified(self, result: tuple[Verdict, Scene]) -> None:
+        verdict, scene = result
+        self.executing = False
+        self._desk.show_scene(scene, spent=verdict.outcome == "worked")
+        self.verdict = verdict
+        self._desk.notices.say(verdict.message, _TONES[verdict.outcome])
+        self.changed.emit()
+
+    def _on_desk(self) -> None:
+        self.executing = self.executing and self._desk.jobs.busy(TABLE)
+        if self.colouring and not self._desk.current and not self.executing:
+            self.clear()
+
+    def _on_library(self) -> None:
+        desk, skill = self._desk, self._library.skill
+        demos = skill and (skill.id, [demo.id for demo in skill.demos])
+        force, self._force = self._force, skill.record.force_n if skill else 0.0
+        if demos != self._demos:
+            self._demos = demos
+            if not self.executing:
+                self.clear()
+            if skill and skill.stored:
+                desk.jobs.start("warm", "", lambda job: desk.studio.warm_up(job, skill))
+        elif force != self._force:
+            self.plan()

@@ -1,0 +1,92 @@
+"""What the 3D panes draw: named props, shared by all of them."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+import pyvista
+from PySide6.QtCore import QObject, Signal
+
+from studio.core.arrays import Array, Image
+from studio.core.mesh import Mesh
+
+# "world" is solid things, which the camera pane shows by their image instead. "marks" are drawn
+# among them, and "handles" over everything.
+Layer = Literal["world", "marks", "handles"]
+
+
+@dataclass(eq=False)
+class Prop:
+    """Something drawn. `colour` is a theme key or a literal, and gives way to per-point colours."""
+
+    data: pyvista.PolyData
+    colour: str = "text"
+    layer: Layer = "marks"
+    opacity: float = 1.0
+    size: float = 2.0  # of points and lines, in pixels
+    matrix: Array = field(default_factory=lambda: np.eye(4))
+    visible: bool = True
+    version: int = 0
+
+
+class Stage(QObject):
+    """Props are made once and then changed; the newest change wins."""
+
+    changed = Signal(str)  # the layer that was touched
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.props: dict[str, Prop] = {}
+        self._clock = 0
+
+    def put(self, name: str, prop: Prop) -> None:
+        self.props[name] = prop
+        self._touch(prop)
+
+    def update(self, name: str, **changes: Any) -> None:
+        if (prop := self.props.get(name)) is None:
+            return
+        different = False
+        for key, value in changes.items():
+            old = getattr(prop, key)
+            if np.abs(old - value).max() > 2e-4 if key == "matrix" else old != value:
+                setattr(prop, key, value)
+                different = True
+        if different and (prop.visible or "visible" in changes):
+            self._touch(prop)
+
+    def hide(self, prefix: str) -> None:
+        """Hide every prop whose name starts with `prefix`."""
+        for name in self.props:
+            if name.startswith(prefix):
+                self.update(name, visible=False)
+
+    def _touch(self, prop: Prop) -> None:
+        self._clock += 1
+        prop.version = self._clock
+        self.changed.emit(prop.layer)
+
+
+def surface(mesh: Mesh) -> pyvista.PolyData:
+    """Smooth where the mesh is, with its creases kept sharp."""
+    data = pyvista.PolyData.from_regular_faces(np.array(mesh.vertices), np.array(mesh.faces))
+    shaded: pyvista.PolyData = data.compute_normals(
+        cell_normals=False, split_vertices=True, feature_angle=42, consistent_normals=False
+    )
+    return shaded
+
+
+def dots(points: Array, colours: Image | None = None) -> pyvista.PolyData:
+    data = pyvista.PolyData(np.array(points))
+    if colours is not None:
+        data.point_data["colours"] = colours
+    return data
+
+
+def lines(strokes: Array) -> pyvista.PolyData:
+    """(S, N, 3): S polylines of N points each."""
+    count, length = strokes.shape[:2]
+    pairs = np.array(list(pairwise(range(length)))) + length * np.arange(count)[:, None, None]
+    cells = np.insert(pairs.reshape(-1, 2), 0, 2, axis=1)
+    return pyvista.PolyData(np.array(strokes).reshape(-1, 3), lines=cells.ravel())

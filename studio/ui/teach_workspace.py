@@ -1,0 +1,145 @@
+"""The Teach workspace's panels: teleop controls, the demo list, and the take's plot."""
+
+import numpy as np
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QWidget
+
+from studio.project.folder import StoredDemo
+from studio.ui.actions import Actions
+from studio.ui.desk import Desk
+from studio.ui.inspector import Workspace
+from studio.ui.keyboard import AXIS_KEYS
+from studio.ui.library import Library
+from studio.ui.panes import Panes
+from studio.ui.plots import Plot
+from studio.ui.teaching import STEPS, Teaching
+from studio.ui.teleop import Teleop
+from studio.ui.theme import Theme
+from studio.ui.widgets import action_button, column, label, panel, row
+
+PLOT_SECONDS, PLOT_MS = 20, 250
+_AXES = ("Along x", "Along y", "Along z", "About x", "About y", "About z")
+
+
+class DemoList(QWidget):
+    """The chosen skill's demos, as thumbnails."""
+
+    def __init__(self, library: Library, theme: Theme) -> None:
+        super().__init__()
+        self._library, self._theme = library, theme
+        self._shown: list[StoredDemo] = []
+        self.list = QListWidget(iconSize=QSize(88, 88), viewMode=QListWidget.ViewMode.IconMode)
+        self.list.setGridSize(QSize(100, 116))
+        self.list.setWrapping(False)
+        self.list.setMovement(QListWidget.Movement.Static)
+        self.list.setHorizontalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self._empty = label("No demos yet. Grasp the object, place it, and press Enter.", "muted", True)
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        layout = column(label("DEMOS", "heading"), spacing=2)
+        layout.addWidget(self.list, 1)
+        layout.addWidget(self._empty, 1)
+        self.setLayout(layout)
+        library.changed.connect(self._fill)
+
+    @property
+    def selected(self) -> StoredDemo | None:
+        rows = [index.row() for index in self.list.selectedIndexes()]
+        return self._shown[rows[0]] if rows and rows[0] < len(self._shown) else None
+
+    def _fill(self) -> None:
+        skill = self._library.skill
+        self.list.clear()
+        self._shown = list(skill.stored) if skill else []
+        for number, stored in enumerate(self._shown, start=1):
+            record = stored.record
+            item = QListWidgetItem(QIcon(str(stored.thumbnail)), f"{number} · {record.source}", self.list)
+            item.setToolTip(f"{record.created.astimezone():%Y-%m-%d %H:%M}, {record.seconds:.0f} s")
+        for owner, _ in list(self._library.unsaved.values()):
+            if skill and owner.id == skill.id:
+                QListWidgetItem(self._theme.icon("content-save-outline", "muted"), "Saving…", self.list)
+        self.list.setVisible(self.list.count() > 0)
+        self._empty.setVisible(self.list.count() == 0)
+        self.list.scrollToItem(self.list.item(self.list.count() - 1))
+
+
+class TakePlot(Plot):
+    """The hand's place and the fingers' width over the last seconds of the take."""
+
+    def __init__(self, theme: Theme, teaching: Teaching) -> None:
+        legend = [("x", "x"), ("y", "y"), ("z", "z"), ("fingers", "warn")]
+        super().__init__(theme, "TAKE · mm over s", "Move the arm to start a take.", legend)
+        self._teaching, self._plotted = teaching, False
+        self._timer = QTimer(self, interval=PLOT_MS)
+        self._timer.timeout.connect(self._refresh)
+        self._timer.start()
+
+    def _refresh(self) -> None:
+        take = self._teaching.take
+        if take and len(take.statuses) > 1:
+            recent = take.statuses[-120 * PLOT_SECONDS :][::-10][::-1]
+            times = np.array([status.time for status in recent]) - take.statuses[0].time
+            values = 1000 * np.array([(*status.hand.position, status.width) for status in recent])
+            self.plot(times, values, ["x", "y", "z", "warn"])
+        elif self._plotted:
+            self.clear()
+        self._plotted = take is not None
+
+
+def _key_legend() -> QGridLayout:
+    grid = QGridLayout(verticalSpacing=4, horizontalSpacing=14)
+    for index, (name, keys) in enumerate(zip(_AXES, AXIS_KEYS, strict=True)):
+        caps = (label(key, "key") for key in keys)
+        grid.addLayout(row(*caps, label(name, "muted"), None, spacing=4), index % 3, index // 3)
+    return grid
+
+
+def teach_workspace(
+    desk: Desk, library: Library, teaching: Teaching, teleop: Teleop, panes: Panes, actions: Actions, theme: Theme
+) -> Workspace:
+    demos = DemoList(library, theme)
+
+    def elsewhere() -> str:
+        return "" if teleop.active else "Go to the Teach workspace first."
+
+    def without_take() -> str:
+        return "" if teaching.take else "No take is being recorded."
+
+    def without_demo() -> str:
+        return elsewhere() or ("" if demos.selected else "Select a demo first.")
+
+    def delete() -> None:
+        if demos.selected:
+            library.delete(demos.selected)
+
+    def activate(active: bool) -> None:
+        teleop.activate(active)
+        panes.use_tool(teleop.gizmo if active else None)
+
+    add = actions.add
+    add("Teach", "Start or keep a take", teaching.advance, "Return Enter", hindrance=elsewhere)
+    again = add("Teach", "Re-record", teaching.rerecord, "R", hindrance=without_take)
+    discard = add("Teach", "Discard the take", teaching.discard, "Backspace", hindrance=without_take)
+    remove = add("Teach", "Delete the selected demo", delete, "Del", hindrance=without_demo)
+    actions.menus["Teach"].addSeparator()
+    grip = add("Teach", "Close or open the fingers\tSpace", teleop.toggle_grip, hindrance=elsewhere)
+    half = add("Teach", "Open half-way only", teleop.set_narrow, "G", hindrance=elsewhere, toggle=True)
+    fine = add("Teach", "Fine steps: 1 mm and 1°, not 10 mm and 5°", teleop.set_fine, "F", hindrance=elsewhere, toggle=True)
+    tool = add("Teach", "Move in the tool frame", teleop.set_tool_frame, "T", hindrance=elsewhere, toggle=True)
+    demos.list.itemSelectionChanged.connect(actions.refresh)
+    demos.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+    demos.list.addAction(remove)
+    details = column(
+        row(action_button(again, "Re-record"), action_button(discard, "Discard")),
+        label("TELEOP", "heading"),
+        _key_legend(),
+        row(action_button(grip, "Grip  (Space)"), action_button(half, "Half open")),
+        row(action_button(fine, "Fine steps"), action_button(tool, "Tool frame")),
+        label("Or drag the arrows and rings on the hand. A red ghost will not be followed.", "muted", True),
+        None,
+        spacing=8,
+    )
+    timeline = row(demos, TakePlot(theme, teaching), spacing=16)
+    timeline.setStretch(0, 3)
+    timeline.setStretch(1, 2)
+    return Workspace("Teach", "hand-back-right-outline", STEPS, teaching.next, activate, panel(details), panel(timeline, 12))

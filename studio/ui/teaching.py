@@ -1,0 +1,137 @@
+"""The Teach workspace's flow: start a take, then keep it, re-record it or discard it."""
+
+from PySide6.QtCore import QObject, Signal
+
+from studio.app.take import Take
+from studio.core.errors import StudioError
+from studio.core.frame import Frame
+from studio.core.scene import SceneObject
+from studio.project.folder import Skill
+from studio.ui.desk import Desk, Next
+from studio.ui.feed import Feed
+from studio.ui.library import Library
+from studio.ui.teleop import Around, Teleop
+
+STEPS = ("Look at the table", "Choose the object", "Grasp it", "Place it and let go", "Keep the take")
+
+
+class Teaching(QObject):
+    """The first teleop motion starts a take by itself, so no demonstration goes unrecorded."""
+
+    changed = Signal()
+
+    def __init__(self, desk: Desk, library: Library, teleop: Teleop, feed: Feed) -> None:
+        super().__init__(desk)
+        self._desk, self._library, self._teleop, self._feed = desk, library, teleop, feed
+        self.take: Take | None = None
+        self._skill: Skill | None = None
+        self._missing = ""
+        teleop.starting.connect(self._before_motion)
+        teleop.around = self._around
+        teleop.force = lambda: library.skill.record.force_n if library.skill else 30.0
+        desk.reported.connect(self._on_report)
+        desk.framed.connect(self._on_frame)
+
+    def next(self) -> Next:
+        if take := self.take:
+            step = 2 if take.grasp is None else 3 if take.missing else 4
+            hint = take.missing or "The demo is complete."
+            return Next("Keep", hint, None if take.missing else self.keep, step)
+        if self._library.skill is None:
+            return Next("Start a take", "Make a skill first, with the + button above.")
+        hint = "Or just move the arm: recording starts with the first key or drag."
+        return self._desk.prerequisite() or Next("Start a take", hint, self.start, 2)
+
+    def advance(self) -> None:
+        """Enter: start a take or keep it. It never moves the arm."""
+        if self.take:
+            self.keep()
+        else:
+            self.start()
+
+    def start(self) -> None:
+        desk, skill = self._desk, self._library.skill
+        if self.take or not skill or desk.prerequisite() or not desk.scene or not desk.target:
+            return
+        try:
+            self.take, self._skill = desk.studio.begin_take(skill, desk.scene, desk.target), skill
+        except StudioError as error:
+            desk.notices.say(str(error))
+            return
+        desk.locked = "Keep or discard the take first."
+        self._feed.watchers.add("take")
+        desk.notices.say("")
+        desk.changed.emit()
+
+    def keep(self) -> None:
+        if self.take and self._skill and not self.take.missing:
+            self._desk.spent = True
+            self._library.keep(self._skill, self._end(self.take))
+        elif self.take:
+            self._desk.notices.say(f"There is nothing to keep yet. {self.take.missing}", "warn")
+
+    def discard(self) -> None:
+        if self.take and self._skill:
+            self._teleop.halt()
+            take = self._end(self.take)
+            if not take.missing:
+                self._library.discard(self._skill, take)
+
+    def rerecord(self) -> None:
+        """Discard the take, reset the simulation, and start another with the same object."""
+        if self.take:
+            place = self.take.target.points.mean(axis=0)
+            self.discard()
+
+            def again() -> None:
+                def distance(item: SceneObject) -> float:
+                    return float(((item.points.mean(axis=0) - place) ** 2).sum())
+
+                if self._desk.scene and self._desk.scene.objects and self._teleop.active:
+                    self._desk.select(min(self._desk.scene.objects, key=distance))
+                    self.start()
+
+            self._desk.put_back(again)
+
+    def close(self) -> None:
+        """A finished take is not lost just because the window closes."""
+        if self.take and not self.take.missing:
+            self.keep()
+
+    def _end(self, take: Take) -> Take:
+        self._desk.studio.end_take(take)
+        self.take, self._desk.locked = None, ""
+        self._feed.watchers.discard("take")
+        self._desk.notices.say("")
+        self._desk.changed.emit()
+        return take
+
+    def _before_motion(self) -> None:
+        self.start()
+        if not self.take:  # Backing out of some contact, perhaps: the skill's fixture may be touched.
+            skill, scene = self._library.skill, self._desk.scene
+            fixture = self._desk.studio.cell.fixtures.get(skill.record.fixture) if skill else None
+            if self._desk.current and scene:
+                self._desk.studio.guard(scene.others(self._desk.target), fixture)
+
+    def _around(self) -> Around:
+        take, scene = self.take, self._desk.scene
+        if take is None:
+            return scene.objects if scene and self._desk.current else (), None
+        others = take.scene.others(take.target)
+        if take.holding and take.grasp:
+            return others, take.grasp.inverse().apply(take.target.points)
+        if take.grasp:  # It was let go, and may have swung or fallen since.
+            return others, None
+        return (*others, take.target), None
+
+    def _on_report(self) -> None:
+        missing = self.take.missing if self.take else ""
+        if missing != self._missing:
+            self._missing = missing
+            self._desk.notices.say("")
+            self.changed.emit()
+
+    def _on_frame(self, frame: Frame) -> None:
+        if self.take:
+            self.take.on_frame(frame)

@@ -1,0 +1,130 @@
+"""Small widgets and layouts that the panels share."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QPushButton, QWidget
+
+from studio.ui.notices import Notices
+from studio.ui.theme import Theme
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Always plain text: names and messages come from users' files."""
+    widget = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
+    widget.setProperty("role", role)
+    return widget
+
+
+def button(text: str, act: Callable[[], object], name: str = "") -> QPushButton:
+    """Without focus, so that Space and Enter never press it unasked."""
+    widget = QPushButton(text, objectName=name, focusPolicy=Qt.FocusPolicy.NoFocus)
+    widget.clicked.connect(lambda: act())
+    return widget
+
+
+def action_button(action: QAction, text: str) -> QPushButton:
+    """A button that mirrors an action, with its key."""
+    keys = action.shortcut().toString().replace("Backspace", "⌫")
+    widget = button(f"{text}  ({keys})" if keys else text, action.trigger)
+    widget.setCheckable(action.isCheckable())
+
+    def mirror() -> None:
+        widget.setEnabled(action.isEnabled())
+        widget.setChecked(action.isChecked())
+        widget.setToolTip(action.toolTip())
+
+    action.changed.connect(mirror)
+    mirror()
+    return widget
+
+
+def _box(direction: QBoxLayout.Direction, parts: Sequence[QWidget | QLayout | None], spacing: int) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def row(*parts: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:
+    """Side by side. None is a stretch."""
+    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing)
+
+
+def column(*parts: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing)
+
+
+def panel(layout: QLayout, margin: int = 0) -> QWidget:
+    widget = QWidget(objectName="panel")
+    layout.setContentsMargins(margin, margin // 2, margin, margin // 2)
+    widget.setLayout(layout)
+    return widget
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+        widget.update()
+
+
+class StepList(QWidget):
+    """A job's steps: done, current, or still to come."""
+
+    def __init__(self, theme: Theme, steps: Sequence[str]) -> None:
+        super().__init__()
+        self._theme, self._current = theme, -1
+        self._rows = [(QLabel(), label(step)) for step in steps]
+        self.setLayout(column(*(row(icon, text, None) for icon, text in self._rows), spacing=3))
+        theme.changed.connect(self._paint)
+
+    def set_current(self, current: int) -> None:
+        if current != self._current:
+            self._current = current
+            self._paint()
+
+    def _paint(self) -> None:
+        looks = [("check-circle", "good", ""), ("record-circle-outline", "accent", "title"), ("circle-outline", "muted", "")]
+        for index, (icon, text) in enumerate(self._rows):
+            name, colour, role = looks[(index >= self._current) + (index > self._current)]
+            icon.setPixmap(self._theme.icon(name, colour).pixmap(16))
+            restyle(text, "role", role)
+
+
+class NoticeList(QWidget):
+    """Every notice that holds, each with its remedy."""
+
+    def __init__(self, notices: Notices) -> None:
+        super().__init__()
+        self._notices, self._frames, self._layout = notices, list[QFrame](), column()
+        self.setLayout(self._layout)
+        notices.changed.connect(self._rebuild)
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        while self._frames:
+            (old := self._frames.pop()).hide()
+            old.deleteLater()
+        for notice in self._notices.shown.values():
+            text = label(notice.text, wrap=True)
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            layout = column(text)
+            if notice.remedy:
+                layout.addLayout(row(button(notice.button, notice.remedy, "remedy"), None))
+            layout.setContentsMargins(9, 7, 7, 7)
+            frame = QFrame(objectName="notice")
+            frame.setProperty("tone", notice.tone)
+            frame.setLayout(layout)
+            self._frames.append(frame)
+            self._layout.addWidget(frame)
+        self.setVisible(bool(self._frames))

@@ -1,0 +1,161 @@
+"""The main window: it builds the parts, docks them, and remembers where they were."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtGui import QActionGroup, QCloseEvent, QUndoStack
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QToolBar, QWidget
+
+from studio.app.studio import Studio
+from studio.core.paths import USER
+from studio.project.starter import own_starter
+from studio.ui import menus
+from studio.ui.actions import Actions
+from studio.ui.bars import StatusBar, TopBar
+from studio.ui.desk import Desk
+from studio.ui.feed import Feed
+from studio.ui.inspector import Inspector, Workspace
+from studio.ui.keyboard import Keyboard
+from studio.ui.library import Library
+from studio.ui.panes import Panes
+from studio.ui.skill_box import SkillBox
+from studio.ui.solve_view import SolveView
+from studio.ui.solve_workspace import solve_workspace
+from studio.ui.solving import Solving
+from studio.ui.stage import Stage
+from studio.ui.table_view import TableView
+from studio.ui.teach_workspace import teach_workspace
+from studio.ui.teaching import Teaching
+from studio.ui.teleop import Teleop
+from studio.ui.theme import Theme
+from studio.ui.widgets import column, panel
+
+
+class Window(QMainWindow):
+    """Opens `project`, or else the last one, or else the starter project. It owns `studio`."""
+
+    def __init__(self, studio: Studio, project: Path | None = None) -> None:
+        super().__init__(windowTitle="Tabletop Studio")
+        self._settings = QSettings(str(USER.user_config_path / "window.ini"), QSettings.Format.IniFormat)
+        self.theme = theme = Theme(str(self._settings.value("theme", "dark")))
+        self.undo, self.stage = QUndoStack(self), Stage(self)
+        self.desk = desk = Desk(self, studio)
+        self.library = library = Library(desk, self.undo)
+        self.keyboard, feed, table = Keyboard(self, desk.stop), Feed(desk), TableView(desk, self.stage)
+        self.panes = Panes(self.stage, theme)
+        self.teleop = Teleop(desk, self.keyboard, self.stage, table.figures)
+        self.teaching = Teaching(desk, library, self.teleop, feed)
+        self.solving = Solving(desk, library, self.undo)
+        self.solve_view = SolveView(desk, self.solving, self.stage, table.figures)
+
+        self.commands = actions = Actions(self, theme)
+        menus.add_project_actions(self, actions, desk, library, self.undo)
+        menus.add_table_actions(self, actions, desk)
+        menus.add_view_actions(actions, desk, self.panes, feed, theme)
+        self.workspaces = [
+            teach_workspace(desk, library, self.teaching, self.teleop, self.panes, actions, theme),
+            solve_workspace(desk, self.solving, self.solve_view, actions, theme),
+        ]
+        self.top = TopBar(desk)
+        self.inspector = Inspector(theme, desk.notices, SkillBox(desk, library, actions), self.workspaces)
+        self._timelines = QStackedWidget()
+        self._lay_out()
+
+        self.panes.clicked.connect(table.on_click)
+        desk.framed.connect(self.panes.show_frame)
+        library.opened.connect(self._on_project)
+        for source in (desk, library, self.teaching, self.solving):
+            source.changed.connect(self._refresh)
+        self._closed = False
+        self._restore()
+        last = Path(str(self._settings.value("project", "")), "project.json")
+        known = project or (last.parent if last.is_absolute() and last.is_file() else None)
+        library.open((lambda: known) if known else own_starter)
+        desk.new_object("mug")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._closed:
+            self._closed = True
+            self.desk.stop()
+            self._remember()
+            self.teaching.close()
+            self.keyboard.close()
+            self.library.close()
+            self.desk.close()
+            self.panes.shut()
+        event.accept()
+
+    def _lay_out(self) -> None:
+        self.addToolBar(self.top)
+        self.setStatusBar(StatusBar(self.desk))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.rail = QToolBar(objectName="rail", movable=False, iconSize=QSize(24, 24))
+        self.rail.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.rail)
+        group = QActionGroup(self)
+        for number, workspace in enumerate(self.workspaces, start=1):
+            action = self.commands.add(
+                "View", f"{workspace.name} workspace", partial(self._use, workspace), f"Ctrl+{number}",
+                workspace.icon, partial(self._cannot_use, workspace), toggle=True,
+            )  # fmt: skip
+            action.setIconText(workspace.name)
+            self.rail.addAction(group.addAction(action))
+            self._timelines.addWidget(workspace.timeline)
+        centre = column(menus.table_bar(self.commands), self.panes, spacing=0)
+        centre.setStretch(1, 1)
+        self.setCentralWidget(panel(centre))
+        self.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+        side = self._dock("Inspector", self.inspector, Qt.DockWidgetArea.RightDockWidgetArea)
+        bottom = self._dock("Timeline", self._timelines, Qt.DockWidgetArea.BottomDockWidgetArea)
+        self.resize(1366, 768)
+        self.resizeDocks([side], [320], Qt.Orientation.Horizontal)
+        self.resizeDocks([bottom], [186], Qt.Orientation.Vertical)
+
+    def _dock(self, title: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+        dock = QDockWidget(title, self, objectName=title)
+        dock.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        dock.setWidget(content)
+        self.addDockWidget(area, dock)
+        return dock
+
+    def _cannot_use(self, workspace: Workspace) -> str:
+        return "" if workspace is self.workspaces[0] else self.desk.locked
+
+    def _use(self, chosen: Workspace, _: bool) -> None:
+        for workspace in self.workspaces:
+            workspace.activate(workspace is chosen)
+        self._timelines.setCurrentWidget(chosen.timeline)
+        self.inspector.use(chosen)
+        self.commands.refresh()
+        self.panes.main.plotter.setFocus()
+
+    def _refresh(self) -> None:
+        self.inspector.refresh()
+        self.commands.refresh()
+
+    def _on_project(self, root: Path) -> None:
+        self._settings.setValue("project", str(root))
+        self._settings.sync()
+        self.top.project.setText(root.name)
+
+    def _restore(self) -> None:
+        for key, restore in (("geometry", self.restoreGeometry), ("docks", self.restoreState)):
+            if isinstance(saved := self._settings.value(key), QByteArray):
+                restore(saved)
+        self.library.chosen = str(self._settings.value("skill", ""))
+        layout = str(self._settings.value("panes"))
+        self.commands[layout if layout in menus.LAYOUTS else "One pane"].trigger()
+        self.commands["Solve workspace"].trigger()
+
+    def _remember(self) -> None:
+        values = {
+            "geometry": self.saveGeometry(),
+            "docks": self.saveState(),
+            "theme": self.theme.name,
+            "skill": self.library.chosen,
+            "panes": next(name for name in menus.LAYOUTS if self.commands[name].isChecked()),
+        }
+        for key, value in values.items():
+            self._settings.setValue(key, value)
+        self._settings.sync()
