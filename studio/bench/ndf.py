@@ -45,6 +45,7 @@ class Outcome:
     executed: str
     seconds: float | None = None
     verdict_right: bool | None = None
+    reason: str = ""  # what the studio said when it refused or gave up
 
 
 def _grasp_holds(studio: Studio, item: Item, solution: Solution, force: float) -> bool:
@@ -95,7 +96,7 @@ def run_trial(studio: Studio, task: Task, skill: Skill, truth: Truth, item: Item
         solution = studio.solve(job, skill, target.points)
     except InputError:
         return Outcome("solve", "solve")
-    stage, right, steps = "plan", None, list[object]()
+    stage, reason, right, steps = "plan", "", None, list[object]()
     try:
         prepared = studio.plan(job, scene, solution.goal(target, fixture, skill.record.force_n))
         studio.execute(Job(steps.append), prepared)
@@ -103,11 +104,12 @@ def run_trial(studio: Studio, task: Task, skill: Skill, truth: Truth, item: Item
         verdict = studio.verify(job, prepared, fixture)[0]
         stage = "" if truth.is_done(world, fixture) else "final pose"
         right = (verdict.outcome == "worked") == (not stage)
-    except StudioError:
+    except StudioError as error:
+        reason = str(error)
         stage = next((s.lower() for s in reversed(steps) if s and isinstance(s, str)), stage)
         studio.resume(job)
     paper = _paper_failure(studio, task, truth, item, seen_at, solution)
-    return Outcome(paper, stage, solution.seconds, right)
+    return Outcome(paper, stage, solution.seconds, right, reason)
 
 
 def _shapes(studio: Studio, task: Task, meshes: Path | None, rng: Generator) -> Iterator[Shape]:
@@ -156,7 +158,7 @@ def bench_ndf(
             outcomes.append(outcome := run_trial(studio, task, skill, truth, item))
             report(
                 f"{len(outcomes)}/{trials} {shape.name}: paper metric "
-                f"{outcome.paper or 'ok'}, executed {outcome.executed or 'ok'}"
+                f"{outcome.paper or 'ok'}, executed {outcome.executed or 'ok'}. {outcome.reason}"
             )
     paper, executed = _rate([o.paper for o in outcomes]), _rate([o.executed for o in outcomes])
     seconds = [o.seconds for o in outcomes if o.seconds is not None]

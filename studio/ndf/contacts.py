@@ -22,6 +22,10 @@ Probe = Callable[[Array], Tensor]  # (P, 3) in the tool's frame -> (K, P) distan
 class Contact(Protocol):
     """A tool in its own frame."""
 
+    @property
+    def spacing(self) -> float:
+        """How far apart two candidates must be to offer the planner a real choice."""
+
     def centred(self, points: Array) -> Pose:
         """A slide that changes nothing about the contact and puts the origin on the object."""
 
@@ -41,6 +45,7 @@ class Fingers:
 
     width: float
     opening: float
+    spacing: float = 0.022
 
     def centred(self, points: Array) -> Pose:
         return Pose()
@@ -63,6 +68,7 @@ class Peg:
     """A rod along x, which wants `clearance` between its axis and the object."""
 
     clearance: float = 0.012
+    spacing: float = 0.007
 
     def centred(self, points: Array) -> Pose:
         nearest = np.argsort(np.linalg.norm(points * [0.3, 1, 1], axis=1))[:30]
@@ -81,6 +87,8 @@ class Peg:
 @dataclass(frozen=True)
 class Surface:
     """The plane z = 0, with the object standing on it."""
+
+    spacing: float = 0.0
 
     def centred(self, points: Array) -> Pose:
         return Pose.of((*points[:, :2].mean(axis=0), 0))

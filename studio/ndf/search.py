@@ -70,6 +70,12 @@ def _skew(vectors: Tensor) -> Tensor:
     return crossed
 
 
+def _crowding(positions: Tensor, spacing: float) -> Tensor:
+    """(K,): how far each start is inside the spacing of those before it."""
+    apart = ((positions[:, None] - positions.detach()).square().sum(-1) + 1e-10).sqrt()
+    return (spacing - apart).relu().tril(-1).sum(-1)
+
+
 def search(field: ObjectField, targets: Sequence[Target], contact: Contact) -> Iterator[SearchStep]:
     """Refine `STARTS` poses with Adam, shared among the targets, and yield every iteration."""
     spare = 3 if len(targets) == 2 else 2
@@ -79,6 +85,8 @@ def search(field: ObjectField, targets: Sequence[Target], contact: Contact) -> I
     owners = tuple(np.repeat(np.arange(len(targets)), counts).tolist())
     wanted = torch.stack([targets[owner].queries for owner in owners])
     queries, points = field.tensor(QUERIES), trusted_points(field)
+    # Left alone, the starts all end on one pose. The later ones of the first target make way.
+    spread = field.tensor([counts[0] // 2 <= start < counts[0] for start in range(STARTS)])
     mean, square = positions.new_zeros(2, STARTS, 6)
     for step in range(STEPS):
         fine = step >= ROUGH_STEPS
@@ -99,7 +107,9 @@ def search(field: ObjectField, targets: Sequence[Target], contact: Contact) -> I
         poses[:, :3, :3] = Rotation.from_matrix(rotations.cpu().numpy()).as_matrix()
         poses[:, :3, 3] = positions.cpu().numpy() + field.centre
         yield SearchStep(poses, losses.detach().cpu().numpy(), misfits.detach().cpu().numpy(), owners)
-        (gradient,) = torch.autograd.grad((losses + CONTACT_WEIGHT * misfits).sum(), twist)
+        crowding = _crowding(at[:, 0], contact.spacing) * spread
+        objective = losses + CONTACT_WEIGHT * (misfits + crowding)
+        (gradient,) = torch.autograd.grad(objective.sum(), twist)
         # Adam, with one scale for each vector so that no world axis is special.
         lengths = gradient.reshape(-1, 2, 3).square().sum(-1).repeat_interleave(3, dim=-1)
         mean, square = mean.lerp(gradient, 0.4), square.lerp(lengths, 0.2)

@@ -21,7 +21,7 @@ from studio.ndf.solution import ROLES, Candidate, Colouring, Iteration, Role, So
 from studio.ndf.targets import Shown, Target, build_targets
 
 # The worse of the two best scores at which confidence is one half, and how fast it falls.
-DOUBT, DOUBT_WIDTH = 1.0, 0.08
+DOUBT, DOUBT_WIDTH = 1.2, 0.07
 
 
 class EncodedSkill:

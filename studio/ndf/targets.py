@@ -12,7 +12,8 @@ from studio.ndf.contacts import Contact
 from studio.ndf.field import ObjectField
 from studio.ndf.queries import QUERIES
 
-AGREEMENT = 1.0  # Demos nearer than this in descriptor distance show the same thing.
+# Demos nearer than this show the same thing. One grasp on two different mugs is 0.3 to 1.2 apart.
+AGREEMENT = 1.45
 MAX_TARGETS = 3
 _ALIGN_QUERIES = 12
 
@@ -59,7 +60,7 @@ class Target:
 def build_targets(shown: Sequence[Shown]) -> list[Target]:
     """Align the demos by their symmetries, group those that agree, and average each group.
 
-    Averaging a grasp on one side of a rim with a grasp on the other would describe neither.
+    Averaging a grasp on a rim with a grasp on a handle would describe neither.
     """
     leaders = torch.stack([item.sketches[0].flatten() for item in shown])
     scale = descriptor_distance(leaders.new_ones(1, 1), leaders.new_zeros(1, 1)) / leaders.shape[1]

@@ -67,6 +67,17 @@ class SimArm:
             width = sum(s[0] for s in self._bullet.getJointStates(self.body, self._arm.fingers))
             speed = max(-FINGER_SPEED, min(FINGER_SPEED, 25 * (self._width_goal - width)))
             self._drive_fingers(speed, 40)
+            if speed > FINGER_SPEED / 10:
+                self._renew_contacts()
+
+    def _renew_contacts(self) -> None:
+        """Make Bullet find the fingers' contacts afresh. Collisions stay on.
+
+        Now and then it caches a contact with its normal reversed, which would glue the object to
+        an opening finger. Setting a link's collision filter, to what it already is, clears that.
+        """
+        for finger in self._arm.fingers:
+            self._bullet.setCollisionFilterGroupMask(self.body, finger, 1, -1)
 
     def _drive_fingers(self, speed: float, force: float) -> None:
         self._bullet.setJointMotorControlArray(

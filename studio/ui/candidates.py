@@ -28,6 +28,7 @@ class Candidates(QWidget):
         self.table.setHeaderLabels(["Rank", "Distance", "Misfit", ""])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.setMinimumHeight(80)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._summary = label(role="muted", wrap=True)
         pick = actions.add("Pose search", "Pick or unpick the candidate", self._pick, "P", hindrance=self._hindrance)
         veto = actions.add("Pose search", "Veto or allow the candidate", self._veto, "V", hindrance=self._hindrance)

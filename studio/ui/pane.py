@@ -61,7 +61,8 @@ class Pane(QWidget):
         self._scene.SetUseOIT(False)  # Plain blending is several times as fast in software.
         for renderer in (self._scene, self._front):
             light = vtkLight()
-            light.SetLightTypeToHeadlight()
+            light.SetLightTypeToCameraLight()
+            light.SetPosition(-0.35, 0.8, 1)  # over the viewer's left shoulder
             renderer.AddLight(light)
         self._actors: dict[str, tuple[vtkActor, int]] = {}
         self._backdrop: Any = None
@@ -192,8 +193,8 @@ class Pane(QWidget):
             mapper.SetInputDataObject(prop.data)
             mapper.SetScalarVisibility("colours" in prop.data.point_data)
             solid = prop.data.GetNumberOfPolys() > 0
-            style.SetAmbient(0.3 if solid else 1)
-            style.SetDiffuse(0.7 if solid else 0)
+            style.SetAmbient(0.36 if solid else 1)
+            style.SetDiffuse(0.66 if solid else 0)
         style.SetColor(*self._rgb(prop.colour))
         style.SetOpacity(prop.opacity)
         style.SetBackfaceCulling(prop.opacity < 1)

@@ -50,6 +50,7 @@ class Panes(QSplitter):
                 self._column.insertWidget(before, self._make(name))
         for name, pane in self.panes.items():
             pane.setVisible(name in views)
+        self.main.title.setVisible(len(views) > 1)
         self._column.setVisible(len(views) > 1)
         self._column.setSizes([100] * self._column.count())
         self.setSizes([650, 350])

@@ -27,7 +27,7 @@ class Viewpoint:
             return cls(np.array([0.47, 0.08, 0.1]), 0, np.pi / 2, 0.6, None)
         if name == "side":
             return cls(np.array([0.5, 0.1, 0.22]), 0, 0, 0.6, None)
-        return cls(np.array([0.42, 0.06, 0.25]), np.radians(-22), np.radians(24), 0.86)
+        return cls(np.array([0.44, 0.07, 0.25]), np.radians(-14), np.radians(24), 0.8)
 
     @classmethod
     def of_camera(cls, camera: Calibration) -> "Viewpoint":

@@ -1,0 +1,36 @@
+"""`bench ui`: a first start of the window, in a process and user folders of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Any
+
+from studio.app.doctor import with_display
+from studio.core.errors import StudioError
+from studio.core.paths import RESOURCES
+
+
+def _start() -> None:
+    """Become the window's process. The clock starts here, once any virtual screen is up."""
+    os.execv(sys.executable, [sys.executable, "-m", "studio.ui.measure", str(time.monotonic())])
+
+
+def bench_ui() -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as home:
+        folders = {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("DATA", "CONFIG", "CACHE")}
+        done = subprocess.run(
+            with_display([sys.executable, "-m", "studio.bench.ui"]), env=os.environ | folders,
+            cwd=RESOURCES.parent, capture_output=True, text=True, check=False,
+        )  # fmt: skip
+    results = [line for line in done.stdout.splitlines() if line.startswith("{")]
+    if done.returncode or not results:
+        raise StudioError(f"The window benchmark failed: {(done.stdout + done.stderr)[-1500:]}")
+    figures: dict[str, Any] = json.loads(results[-1])
+    return figures
+
+
+if __name__ == "__main__":
+    _start()

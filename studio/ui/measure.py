@@ -1,0 +1,114 @@
+"""Drives the real window through one job after another and times it. `bench ui` runs this."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import psutil
+from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
+
+from studio.core.errors import StudioError
+from studio.ui.launch import open_window
+
+if TYPE_CHECKING:
+    from studio.ui.window import Window
+
+PROBE = 0.005
+ORBIT_SECONDS = 4
+ROUNDS = 3
+
+
+def _spin(until: Callable[[], object], each: Callable[[], object] = lambda: None) -> list[float]:
+    """Run the event loop. Returns how long an event arriving each `PROBE` would have waited."""
+    loop, timer, served = QEventLoop(), QTimer(timerType=Qt.TimerType.PreciseTimer), [time.monotonic()]
+
+    def tick() -> None:
+        served.append(time.monotonic())
+        each()
+        if until() or served[-1] - served[0] > 120:
+            loop.quit()
+
+    timer.timeout.connect(tick)
+    timer.start(round(1000 * PROBE))
+    loop.exec()
+    timer.stop()
+    if not until():
+        raise StudioError("The window did not get on with the benchmark's job.")
+    arrivals = np.arange(served[0], served[-1], PROBE)
+    return list(np.array(served)[np.searchsorted(served, arrivals)] - arrivals)
+
+
+def _orbit(window: "Window") -> float:
+    """Frames a second that reach the screen, while the mouse drags the view round."""
+    plotter, frames, began = window.panes.main.plotter, list[None](), time.monotonic()
+    left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+
+    def mouse(kind: QEvent.Type, button: Qt.MouseButton) -> None:
+        at = QPointF(300 + 200 * np.sin(2 * np.pi * (time.monotonic() - began) / ORBIT_SECONDS), 40)
+        QApplication.sendEvent(plotter, QMouseEvent(kind, at, at, button, left, Qt.KeyboardModifier.NoModifier))
+
+    counting = plotter.frameSwapped.connect(lambda: frames.append(None))
+    drawn = window.panes.main.frames
+    mouse(QEvent.Type.MouseButtonPress, left)
+    _spin(lambda: time.monotonic() - began > ORBIT_SECONDS, lambda: mouse(QEvent.Type.MouseMove, none))
+    mouse(QEvent.Type.MouseButtonRelease, left)
+    plotter.disconnect(counting)
+    return min(len(frames), window.panes.main.frames - drawn) / (time.monotonic() - began)
+
+
+def _memory_mb() -> float:
+    me = psutil.Process()
+    return sum(process.memory_info().rss for process in [me, *me.children(recursive=True)]) / 1e6
+
+
+def _jobs(window: "Window", first_seed: int) -> tuple[dict[str, float], float, float]:
+    """The p99 delay while capturing, solving and executing; the frame rate; the peak memory."""
+    desk, solving, memory, fps = window.desk, window.solving, 0.0, 0.0
+    delays: dict[str, list[float]] = {"capturing": [], "solving": [], "executing": []}
+
+    def idle() -> bool:
+        return desk.jobs.shown() is None
+
+    for seed in range(first_seed, first_seed + ROUNDS):
+        desk.new_object("mug", seed=seed)
+        delays["capturing"] += _spin(idle)
+        solving.solve()
+        delays["solving"] += _spin(idle)
+        fps = fps or _orbit(window)  # with the cloud, both ghosts and the path in view
+        solving.execute()
+        delays["executing"] += _spin(idle)
+        memory = max(memory, _memory_mb())
+    return {k: round(1000 * float(np.quantile(v, 0.99)), 1) for k, v in delays.items()}, fps, memory
+
+
+def measure(launched: float) -> dict[str, Any]:
+    """`launched` is when this process was started, by the monotonic clock."""
+    _, window = open_window(None)
+    swaps: list[float] = []
+    first = window.panes.main.plotter.frameSwapped.connect(lambda: swaps.append(time.monotonic()))
+    _spin(lambda: swaps and window.panes.main.frames)
+    window.panes.main.plotter.disconnect(first)
+    figures: dict[str, Any] = {"first_window_s": round(time.monotonic() - launched, 2)}
+    _spin(lambda: window.desk.target and window.library.skill and not window.desk.jobs.running)
+    figures["ready_s"] = round(time.monotonic() - launched, 2)
+    stalls, fps, memory = _jobs(window, 0)
+    window.commands["Four panes"].trigger()
+    four_stalls, four_fps, four_memory = _jobs(window, ROUNDS)
+    window.close()
+    return figures | {
+        "fps": round(fps, 1),
+        "stall_p99_ms": max(stalls.values()),
+        "stall_p99_ms_while": stalls,
+        "rss_mb": round(max(memory, four_memory)),
+        "four_panes": {"fps": round(four_fps, 1), "stall_p99_ms_while": four_stalls},
+        "torch_in_window": "torch" in sys.modules,
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(float(sys.argv[1]))))
