@@ -12,7 +12,9 @@ SPAWN = multiprocessing.get_context("spawn")
 
 
 def _enter(main: Callable[..., None], niceness: int, *arguments: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us in order.
+    signal.signal(
+        signal.SIGINT, signal.SIG_IGN
+    )  # Ctrl-C is for the parent, which ends us in order.
     os.nice(niceness)
     os.dup2(sys.stderr.fileno(), 1)  # PyBullet prints to standard output.
     try:
@@ -25,7 +27,9 @@ def _enter(main: Callable[..., None], niceness: int, *arguments: Any) -> None:
 class Child:
     """A spawned process that runs `main(connection, *arguments)`."""
 
-    def __init__(self, name: str, main: Callable[..., None], niceness: int, *arguments: Any) -> None:
+    def __init__(
+        self, name: str, main: Callable[..., None], niceness: int, *arguments: Any
+    ) -> None:
         self.connection: Connection[Any, Any]
         self.connection, theirs = SPAWN.Pipe()
         self.process = SPAWN.Process(

@@ -112,7 +112,9 @@ class Compute:
 
         yield "Checking the pose"
         (found,), (reached,) = solve_ik(self._robot, pose.matrix[None], joints[None])
-        around = Surroundings(tuple(map(Obstacle, objects)), None if held is None else thin(held, VOXEL))
+        around = Surroundings(
+            tuple(map(Obstacle, objects)), None if held is None else thin(held, VOXEL)
+        )
         gap = self._checker.gap(found, width, around)
         low, high = self._cell.workspace
         if not reached:

@@ -102,6 +102,7 @@ class ProcessControl(ControlLink):
         self._child = Child("control", _run_control, 0, cell, self._stops, self._heartbeat)
         self._reader = threading.Thread(target=self._read, name="control reader", daemon=True)
         self._reader.start()
+        self.pid = self._child.process.pid
 
     @property
     def alive(self) -> bool:

@@ -74,7 +74,11 @@ class Studio:
 
     def dead(self) -> list[str]:
         """The names of the processes that have died."""
-        parts = {"control": self.control.alive, "camera": self.sight.alive, "compute": self.compute.alive}
+        parts = {
+            "control": self.control.alive,
+            "camera": self.sight.alive,
+            "compute": self.compute.alive,
+        }
         return [name for name, alive in parts.items() if not alive]
 
     def restart(self, job: Job) -> None:
@@ -187,7 +191,9 @@ class Studio:
     ) -> Posture:
         """Whether the hand can be at `pose`, among `objects` and with `held` points in it."""
         status = self.report(job).status
-        return self.compute.call(job, Compute.posture, pose, status.joints, status.width, objects, held)
+        return self.compute.call(
+            job, Compute.posture, pose, status.joints, status.width, objects, held
+        )
 
     def warm_up(self, job: Job, skill: Skill) -> None:
         """Load the model and encode the demos now, so that `solve` need not."""

@@ -108,7 +108,9 @@ class Take:
             release=PoseRecord.of(self._release),
             width_m=self._width,
         )
-        return DemoFiles(record, self.target.points, self._thumbnail(), encode_streams(self._messages()))
+        return DemoFiles(
+            record, self.target.points, self._thumbnail(), encode_streams(self._messages())
+        )
 
     def _anchor(self) -> Pose:
         """The fixture's anchor, slid along the peg or the surface to where the object was left."""
@@ -121,7 +123,9 @@ class Take:
 
     def _thumbnail(self) -> bytes:
         """The object, from the camera that sees it widest."""
-        views = [(frame.calibration.project(self.target.points), frame) for frame in self.scene.frames]
+        views = [
+            (frame.calibration.project(self.target.points), frame) for frame in self.scene.frames
+        ]
         pixels, frame = max(views, key=lambda view: np.ptp(view[0][:, 0]) / np.ptp(view[0][:, 1]))
         low, high = pixels.min(axis=0), pixels.max(axis=0)
         (x, y), half = (low + high) / 2, 0.65 * (high - low).max()
@@ -141,4 +145,6 @@ class Take:
             grip = {"width": round(status.width, 5), "grip": status.grip.value}
             yield Message("arm", status.time - start, fields | grip)
         for time, camera, jpeg in self._images:
-            yield Message("camera", time - start, {"frame_id": camera, "format": "jpeg", "data": jpeg})
+            yield Message(
+                "camera", time - start, {"frame_id": camera, "format": "jpeg", "data": jpeg}
+            )

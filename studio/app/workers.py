@@ -71,6 +71,7 @@ class ProcessWorker(Generic[S]):
         self._turn, self._ticket = threading.Lock(), 0
         self._reader = threading.Thread(target=self._read, name=f"{name} reader", daemon=True)
         self._reader.start()
+        self.pid = self._child.process.pid
 
     @property
     def alive(self) -> bool:

@@ -129,7 +129,11 @@ def _shapes(studio: Studio, task: Task, meshes: Path | None, rng: Generator) -> 
 def _rate(stages: list[str]) -> tuple[float, list[float], dict[str, int]]:
     wins = stages.count("")
     interval = binomtest(wins, len(stages)).proportion_ci(method="wilson")
-    return wins / len(stages), [round(float(end), 3) for end in interval], dict(Counter(filter(None, stages)))
+    return (
+        wins / len(stages),
+        [round(float(end), 3) for end in interval],
+        dict(Counter(filter(None, stages))),
+    )
 
 
 def bench_ndf(

@@ -50,7 +50,9 @@ class Truth:
 
     def exclusion(self) -> str:
         """Why no method could do the task with this object; empty if one could."""
-        if self._task.kind == "mug" and (not self._loop or self._loop.radius < PEG_RADIUS + PEG_PLAY):
+        if self._task.kind == "mug" and (
+            not self._loop or self._loop.radius < PEG_RADIUS + PEG_PLAY
+        ):
             return "its handle cannot pass the peg"
         if self._task.kind == "bottle" and self._neck()[1] > self._max_width - 0.005:
             return "its top does not fit the gripper"
@@ -68,7 +70,10 @@ class Truth:
     def is_done(self, world: World, fixture: Fixture) -> bool:
         """Whether the world's first object rests on the fixture, the right way round, unaided."""
         pose = world.poses()[0]
-        if world.gap(0, fixture.name) > TOUCHING or min(world.gap(0, "table"), world.gap(0, "arm")) < TOUCHING:
+        if (
+            world.gap(0, fixture.name) > TOUCHING
+            or min(world.gap(0, "table"), world.gap(0, "arm")) < TOUCHING
+        ):
             return False
         if self._loop is not None:
             return is_threaded(self._loop, pose, fixture)

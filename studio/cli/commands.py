@@ -35,7 +35,8 @@ def doctor(arguments: Namespace, output: Output) -> int:
 
     findings = examine()
     lines = [
-        f"{'ok  ' if f.ok else 'FAIL'}  {f.name}: {f.detail}" + ("" if f.ok else f"\n      {f.remedy}")
+        f"{'ok  ' if f.ok else 'FAIL'}  {f.name}: {f.detail}"
+        + ("" if f.ok else f"\n      {f.remedy}")
         for f in findings
     ]
     output.result([asdict(finding) for finding in findings], "\n".join(lines))
@@ -63,7 +64,9 @@ def ndf_solve(arguments: Namespace, output: Output) -> int:
             item["confidence"] = round(solution.confidence, 3)
             item["seconds"] = round(solution.seconds, 3)
             if unusable := int((~np.isfinite(cloud).all(axis=1)).sum()):
-                item["warning"] = f"{unusable} of {len(cloud)} points are NaN or infinite, and were left out."
+                item["warning"] = (
+                    f"{unusable} of {len(cloud)} points are NaN or infinite, and were left out."
+                )
         items.append(item)
     for warning in solver.warnings:
         output.progress(warning)
@@ -107,7 +110,10 @@ def bench_ndf(arguments: Namespace, output: Output) -> int:
     task = task_named(arguments.task)
     skill = Project(STARTER).skill(task.name)
     if arguments.demos > len(skill.stored):
-        with tempfile.TemporaryDirectory() as folder, closing(Project(Path(folder), True)) as project:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            closing(Project(Path(folder), True)) as project,
+        ):
             for line in teach(project, task, arguments.demos):
                 output.progress(line)
             skill = project.skill(task.name)

@@ -37,7 +37,10 @@ def build_parser() -> argparse.ArgumentParser:
     top = parser.add_subparsers(metavar="COMMAND")
 
     def command(
-        group: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, handler: str, text: str
+        group: "argparse._SubParsersAction[argparse.ArgumentParser]",
+        name: str,
+        handler: str,
+        text: str,
     ) -> argparse.ArgumentParser:
         added = group.add_parser(name, parents=[shared], help=text, description=text)
         added.set_defaults(handler=handler)
@@ -46,17 +49,31 @@ def build_parser() -> argparse.ArgumentParser:
     command(top, "test", "test", "run the tests; further arguments go to pytest")
     command(top, "doctor", "doctor", "check libraries, OpenGL, models and devices")
 
-    ndf = command(top, "ndf", "", "Neural Descriptor Fields").add_subparsers(metavar="COMMAND", required=True)
+    ndf = command(top, "ndf", "", "Neural Descriptor Fields").add_subparsers(
+        metavar="COMMAND", required=True
+    )
     solve = command(ndf, "solve", "ndf_solve", "find a skill's grasp and anchor on point clouds")
-    solve.add_argument("clouds", nargs="+", type=Path, metavar="CLOUD", help=".npy, .ply, .pcd or .xyz, in metres")
+    solve.add_argument(
+        "clouds", nargs="+", type=Path, metavar="CLOUD", help=".npy, .ply, .pcd or .xyz, in metres"
+    )
     solve.add_argument("--skill", required=True, metavar="NAME")
-    solve.add_argument("--project", type=Path, metavar="DIR", default=argparse.SUPPRESS, help="default: the starter skills")
+    solve.add_argument(
+        "--project",
+        type=Path,
+        metavar="DIR",
+        default=argparse.SUPPRESS,
+        help="default: the starter skills",
+    )
     train = command(ndf, "train", "ndf_train", "train the descriptor field on procedural shapes")
-    train.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new .safetensors file")
+    train.add_argument(
+        "--out", type=Path, required=True, metavar="FILE", help="a new .safetensors file"
+    )
     train.add_argument("--shapes", type=_count, default=12000)
     train.add_argument("--steps", type=_count, default=20000)
     train.add_argument("--seed", type=_seed, default=0)
-    show = command(ndf, "demonstrate", "ndf_demonstrate", "record demos with the scripted demonstrator")
+    show = command(
+        ndf, "demonstrate", "ndf_demonstrate", "record demos with the scripted demonstrator"
+    )
     show.add_argument("--project", type=Path, required=True, metavar="DIR")
 
     bench = command(top, "bench", "", "benchmarks").add_subparsers(metavar="COMMAND", required=True)
@@ -85,7 +102,9 @@ def main() -> int:
 
     output = Output(getattr(arguments, "json", False))
     try:
-        code: int = getattr(import_module("studio.cli.commands"), arguments.handler)(arguments, output)
+        code: int = getattr(import_module("studio.cli.commands"), arguments.handler)(
+            arguments, output
+        )
     except StudioError as error:
         output.fail(str(error))
         return 1

@@ -6,7 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from studio.control.commands import (
-    Command, Grip, Guard, Halt, Motion, Nudge, Reach, Resume, Run, SetSpeed, Status,
+    Command,
+    Grip,
+    Guard,
+    Halt,
+    Motion,
+    Nudge,
+    Reach,
+    Resume,
+    Run,
+    SetSpeed,
+    Status,
 )  # fmt: skip
 from studio.control.governor import Governor
 from studio.core.arrays import Array

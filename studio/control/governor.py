@@ -56,7 +56,9 @@ class Governor:
             raise MotionError(f"Joint {too_fast.argmax() + 1} would move too fast.")
         lag = np.abs(target - state.joints)
         if lag.max() > max(TRACKING_LIMIT, np.abs(current - state.joints).max()):
-            raise MotionError(f"Joint {lag.argmax() + 1} is not following: something is in the way.")
+            raise MotionError(
+                f"Joint {lag.argmax() + 1} is not following: something is in the way."
+            )
         before, after = robot.hand(current), robot.hand(target)
         low, high = self._cell.workspace
         was_out, is_out = (

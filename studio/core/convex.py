@@ -46,7 +46,9 @@ class Convex:
         Exact inside and opposite a face; an underestimate, and so safe, opposite an edge.
         """
         distances = np.full(len(points), reach)
-        near = np.flatnonzero((points[:, 0] > self.low[0] - reach) & (points[:, 0] < self.high[0] + reach))
+        near = np.flatnonzero(
+            (points[:, 0] > self.low[0] - reach) & (points[:, 0] < self.high[0] + reach)
+        )
         near = near[((points[near] > self.low - reach) & (points[near] < self.high + reach)).all(1)]
         if len(near):
             heights = points[near] @ self._planes[:, :3].T + self._planes[:, 3]

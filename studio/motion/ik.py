@@ -18,7 +18,9 @@ def joint_step(jacobian: Array, twist: Array, damping: float = 0.02) -> Array:
     return step
 
 
-def solve_ik(robot: Robot, targets: Array, seeds: Array, iterations: int = 50) -> tuple[Array, Mask]:
+def solve_ik(
+    robot: Robot, targets: Array, seeds: Array, iterations: int = 50
+) -> tuple[Array, Mask]:
     """Joints (N, J) for hand frames (N, 4, 4), each from its own seed, and which got there."""
     joints = np.array(seeds, dtype=float)
     active = np.arange(len(joints))

@@ -114,7 +114,9 @@ class Planner:
     def _inside(self, position: Array) -> bool:
         return bool(((position > self._workspace[0]) & (position < self._workspace[1])).all())
 
-    def _pick(self, grasp: Grasp, near: Array, target: Obstacle, rest: tuple[Obstacle, ...]) -> _Pick:
+    def _pick(
+        self, grasp: Grasp, near: Array, target: Obstacle, rest: tuple[Obstacle, ...]
+    ) -> _Pick:
         reaching = Surroundings((target, *rest))
         lifting = replace(_carrying(grasp, target, rest), resting_on=self._supports)
         for joints in self._postures(grasp, None, near):
@@ -149,7 +151,9 @@ class Planner:
                 failure = error
         raise failure
 
-    def _free(self, label: str, start: Array, end: Array, width: float, around: Surroundings) -> Move:
+    def _free(
+        self, label: str, start: Array, end: Array, width: float, around: Surroundings
+    ) -> Move:
         """A searched motion. The margin narrows near an end that is itself closer than that."""
         ends = np.array([start, end])
         gaps = [self._checker.gap(joints, width, around) for joints in ends]
@@ -160,7 +164,9 @@ class Planner:
         def is_clear(joints: Array) -> bool:
             allowed = (tightest + 0.03 * np.linalg.norm(ends - joints, axis=1)).min()
             inside = self._inside(self._robot.hand(joints).position - [0, 0, 0.005])
-            return inside and self._checker.is_clear(joints, width, around, min(allowed, FREE_MARGIN))
+            return inside and self._checker.is_clear(
+                joints, width, around, min(allowed, FREE_MARGIN)
+            )
 
         path = find_path(self._robot, start, end, is_clear)
         if path is None:

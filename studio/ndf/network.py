@@ -113,7 +113,11 @@ class MomentPool(nn.Module):
         z = 2 * self.vectors(mean.mT).mT
         identity = torch.eye(3, device=mean.device, dtype=mean.dtype).expand_as(covariance)
         invariants = torch.cat(
-            [_quadric(identity / 2, mean), _quadric(2 * covariance, mean), functional.pad(z, (1, 6))],
+            [
+                _quadric(identity / 2, mean),
+                _quadric(2 * covariance, mean),
+                functional.pad(z, (1, 6)),
+            ],
             dim=1,
         )  # |p - μ|², (p - μ)ᵀΣ(p - μ) and p·z: (B, 3 heads, 10)
         summary = [

@@ -106,14 +106,18 @@ def search(field: ObjectField, targets: Sequence[Target], contact: Contact) -> I
         poses = np.tile(np.eye(4), (STARTS, 1, 1))
         poses[:, :3, :3] = Rotation.from_matrix(rotations.cpu().numpy()).as_matrix()
         poses[:, :3, 3] = positions.cpu().numpy() + field.centre
-        yield SearchStep(poses, losses.detach().cpu().numpy(), misfits.detach().cpu().numpy(), owners)
+        yield SearchStep(
+            poses, losses.detach().cpu().numpy(), misfits.detach().cpu().numpy(), owners
+        )
         crowding = _crowding(at[:, 0], contact.spacing) * spread
         objective = losses + CONTACT_WEIGHT * (misfits + crowding)
         (gradient,) = torch.autograd.grad(objective.sum(), twist)
         # Adam, with one scale for each vector so that no world axis is special.
         lengths = gradient.reshape(-1, 2, 3).square().sum(-1).repeat_interleave(3, dim=-1)
         mean, square = mean.lerp(gradient, 0.4), square.lerp(lengths, 0.2)
-        direction = mean / (1 - 0.6 ** (step + 1)) / (square / (1 - 0.8 ** (step + 1)) + 1e-12).sqrt()
+        direction = (
+            mean / (1 - 0.6 ** (step + 1)) / (square / (1 - 0.8 ** (step + 1)) + 1e-12).sqrt()
+        )
         change = -direction * 0.007 * 0.08 ** ((step / STEPS) ** 1.5)
         positions = positions + change[:, :3]
         rotations = torch.linalg.matrix_exp(_skew(change[:, 3:] / _LEVER)) @ rotations

@@ -85,7 +85,10 @@ class Solution:
     ) -> Goal:
         """Every allowed candidate, in each of its symmetric forms."""
         grasps, anchors = (
-            [(i, self.candidates[role][i]) for i in self.allowed(role, (choices or {}).get(role, Choice()))]
+            [
+                (i, self.candidates[role][i])
+                for i in self.allowed(role, (choices or {}).get(role, Choice()))
+            ]
             for role in ROLES
         )
         return Goal(

@@ -97,5 +97,7 @@ class EncodedSkill:
             pose = Pose(step.poses[start])
             if not any(same(pose, other.pose) for other in kept):
                 figures = (float(array[start]) for array in (step.losses, step.misfits, scores))
-                kept.append(Candidate(pose, next(figures), next(figures), next(figures), int(start)))
+                kept.append(
+                    Candidate(pose, next(figures), next(figures), next(figures), int(start))
+                )
         return tuple(kept)

@@ -24,7 +24,9 @@ def _middle(points: Array) -> Array:
     return middle
 
 
-def verify(before: Scene, target: SceneObject, placed: Array, fixture: Fixture, after: Scene) -> Verdict:
+def verify(
+    before: Scene, target: SceneObject, placed: Array, fixture: Fixture, after: Scene
+) -> Verdict:
     """`placed` is where the target's points were meant to be when the hand let go."""
 
     def stayed(item: SceneObject, old: SceneObject) -> bool:

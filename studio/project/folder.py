@@ -104,13 +104,17 @@ class Project:
             except _DAMAGE as error:
                 raise ProjectError(f"{manifest} is damaged: {_cause(error)}.") from error
             if version > FORMAT:
-                raise ProjectError(f"{root} has format {version}. Update Tabletop Studio to open it.")
+                raise ProjectError(
+                    f"{root} has format {version}. Update Tabletop Studio to open it."
+                )
         if writable:
             try:
                 root.mkdir(parents=True, exist_ok=True)
                 self._lock.acquire(timeout=0)
             except Timeout as error:
-                raise ProjectError(f"{root} is open in another window. Close that first.") from error
+                raise ProjectError(
+                    f"{root} is open in another window. Close that first."
+                ) from error
             except OSError as error:
                 raise ProjectError(f"{root} cannot be written to: {error.strerror}.") from error
             if not manifest.is_file():

@@ -40,7 +40,9 @@ class PoseRecord(Record):
 
 
 class SkillRecord(Record):
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
+    name: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)
+    ]
     fixture: str
     force_n: Annotated[float, Field(gt=0)] = 30.0
 

@@ -22,5 +22,7 @@ def own_starter() -> Path:
             shutil.copytree(STARTER, beside, dirs_exist_ok=True, copy_function=shutil.copyfile)
             beside.rename(root)
         except OSError as error:
-            raise ProjectError(f"The starter project could not be made in {root}: {error}") from error
+            raise ProjectError(
+                f"The starter project could not be made in {root}: {error}"
+            ) from error
     return root

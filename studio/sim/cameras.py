@@ -7,7 +7,6 @@ import numpy as np
 import pybullet
 import trimesh
 
-from studio.core.arrays import Array
 from studio.core.frame import Calibration, Frame
 from studio.core.mesh import Mesh
 from studio.core.pose import Pose

@@ -25,7 +25,8 @@ def upright(cell: Workcell, shape: Shape, rng: Generator, beside: Sequence[Item]
         grown = min(attempt / 2000, 0.11)  # A crowded area spreads.
         spot = rng.uniform(cell.work_area[0] - grown, cell.work_area[1] + grown)
         if all(
-            np.linalg.norm(spot - other.pose.position[:2]) > _radius(shape) + _radius(other.shape) + GAP
+            np.linalg.norm(spot - other.pose.position[:2])
+            > _radius(shape) + _radius(other.shape) + GAP
             for other in beside
         ):
             pose = Pose.of((*spot, 0.0015)) @ Pose.turn((0, 0, rng.uniform(0, 2 * np.pi)))

@@ -52,7 +52,9 @@ def _hole(mesh: Mesh, heading: float) -> Loop | None:
 def find_loop(mesh: Mesh) -> Loop | None:
     """The handle of an upright object, if it has one."""
     points = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False).convex_hull.vertices[:, :2]
-    surface = trimesh.sample.sample_surface(trimesh.Trimesh(mesh.vertices, mesh.faces), 4000, seed=0)
+    surface = trimesh.sample.sample_surface(
+        trimesh.Trimesh(mesh.vertices, mesh.faces), 4000, seed=0
+    )
     offsets = points - np.median(surface[0][:, :2], axis=0)
     lengths = np.linalg.norm(offsets, axis=1)
     outward = offsets[lengths > 0.93 * lengths.max()].mean(axis=0)

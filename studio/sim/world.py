@@ -85,6 +85,8 @@ class World:
             path.write_text("\n".join(lines))
             shape = self._bullet.createCollisionShape(pybullet.GEOM_MESH, fileName=str(path))
             pose = item.pose @ Pose.of(centre)
-            body = self._bullet.createMultiBody(MASS, shape, -1, pose.position, pose.quaternion_xyzw)
+            body = self._bullet.createMultiBody(
+                MASS, shape, -1, pose.position, pose.quaternion_xyzw
+            )
         self._bullet.changeDynamics(body, -1, lateralFriction=FRICTION, angularDamping=0.3)
         return body, Pose.of(centre)

@@ -18,7 +18,16 @@ class Actions:
         self._hindrances: dict[QAction, Callable[[], str]] = {}
         self.menus: dict[str, QMenu] = {
             name: window.menuBar().addMenu(f"&{name}")
-            for name in ("File", "Edit", "View", "Simulation", "Arm", "Teach", "Pose search", "Help")
+            for name in (
+                "File",
+                "Edit",
+                "View",
+                "Simulation",
+                "Arm",
+                "Teach",
+                "Pose search",
+                "Help",
+            )
         }
         theme.changed.connect(self._paint)
 
@@ -36,7 +45,9 @@ class Actions:
         toggle: bool = False,
     ) -> QAction:
         """A `toggle`'s `act` is given its new state. `hindrance` says why it cannot be used now."""
-        action = self._actions[text] = QAction(text, self._window, checkable=toggle, autoRepeat=False)
+        action = self._actions[text] = QAction(
+            text, self._window, checkable=toggle, autoRepeat=False
+        )
         action.setShortcuts([QKeySequence(part) for part in key.split()])
         action.triggered.connect(lambda: act(action.isChecked()) if toggle else act())
         holder = self.menus[menu] if isinstance(menu, str) else menu

@@ -26,12 +26,26 @@ class TopBar(QToolBar):
         self._share.setFixedWidth(40)
         self.stop = button("STOP   Esc", desk.stop, "stop")
         self.stop.pressed.connect(desk.stop)  # on the way down, not on release
-        self.stop.setToolTip("Holds the arm at once. It is not safety-rated, and is no emergency stop.")
+        self.stop.setToolTip(
+            "Holds the arm at once. It is not safety-rated, and is no emergency stop."
+        )
         badge = label(f"SIMULATION · {desk.studio.robot.name}", "badge")
         # One widget, so that a narrow window never folds Stop away into an overflow menu.
         content = QWidget()
         content.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        content.setLayout(row(self.project, None, badge, None, label("Speed", "muted"), self.speed, self._share, self.stop, spacing=8))
+        content.setLayout(
+            row(
+                self.project,
+                None,
+                badge,
+                None,
+                label("Speed", "muted"),
+                self.speed,
+                self._share,
+                self.stop,
+                spacing=8,
+            )
+        )
         self.addWidget(content)
         self.speed.valueChanged.connect(self._set_speed)
         desk.changed.connect(self._refresh)
@@ -82,18 +96,29 @@ class StatusBar(QStatusBar):
             widget.setVisible(running is not None)
         self._progress.setVisible(running is not None and running.progress is not None)
         if running:
-            self._job.setText(running.label + (f": {running.detail.lower()}" if running.detail else "…"))
+            self._job.setText(
+                running.label + (f": {running.detail.lower()}" if running.detail else "…")
+            )
             self._progress.setValue(round(100 * (running.progress or 0)))
 
     def _show_vitals(self) -> None:
         now, desk = time.monotonic(), self._desk
         if now - self._since > 1.9:
             self._rate, self._ticks, self._since = self._ticks / (now - self._since), 0, now
-        parts = [f"Control {self._rate:.0f} Hz" if self._rate else "Control starting" if desk.studio.control.alive else "Control down"]
+        parts = [
+            f"Control {self._rate:.0f} Hz"
+            if self._rate
+            else "Control starting"
+            if desk.studio.control.alive
+            else "Control down"
+        ]
         if desk.looked_at is not None:
             parts.append(f"Camera frame {now - desk.looked_at:.0f} s old")
         if desk.report:
             status = desk.report.status
             x, y, z = (round(1000 * value) for value in status.hand.position)
-            parts += [f"Hand {x}, {y}, {z} mm", f"Fingers {round(1000 * status.width)} mm, {status.grip.value}"]
+            parts += [
+                f"Hand {x}, {y}, {z} mm",
+                f"Fingers {round(1000 * status.width)} mm, {status.grip.value}",
+            ]
         self._vitals.setText("  " + "   ·   ".join(parts))

@@ -30,8 +30,16 @@ class Candidates(QWidget):
         self.table.setMinimumHeight(80)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._summary = label(role="muted", wrap=True)
-        pick = actions.add("Pose search", "Pick or unpick the candidate", self._pick, "P", hindrance=self._hindrance)
-        veto = actions.add("Pose search", "Veto or allow the candidate", self._veto, "V", hindrance=self._hindrance)
+        pick = actions.add(
+            "Pose search",
+            "Pick or unpick the candidate",
+            self._pick,
+            "P",
+            hindrance=self._hindrance,
+        )
+        veto = actions.add(
+            "Pose search", "Veto or allow the candidate", self._veto, "V", hindrance=self._hindrance
+        )
         self.pick, self.veto = action_button(pick, "Pick"), action_button(veto, "Veto")
         self.setLayout(column(self.tabs, self.table, self._summary, row(self.pick, self.veto)))
         self.tabs.currentChanged.connect(self._on_tab)
@@ -59,7 +67,9 @@ class Candidates(QWidget):
         role, rank = self._view.role, self._rank
         if rank is not None:
             old = self._solving.choices[role]
-            choice = replace(old, vetoed=old.vetoed ^ {rank}, picked=None if old.picked == rank else old.picked)
+            choice = replace(
+                old, vetoed=old.vetoed ^ {rank}, picked=None if old.picked == rank else old.picked
+            )
             self._solving.choose(role, choice, "veto candidate")
 
     def _on_tab(self, index: int) -> None:
@@ -77,7 +87,9 @@ class Candidates(QWidget):
             self._listed = solution, role
             self.table.clear()
             for rank, c in enumerate(solution.candidates[role] if solution else ()):
-                QTreeWidgetItem(self.table, [str(rank + 1), f"{c.loss:.2f}", f"{1000 * c.misfit:.1f} mm"])
+                QTreeWidgetItem(
+                    self.table, [str(rank + 1), f"{c.loss:.2f}", f"{1000 * c.misfit:.1f} mm"]
+                )
         if solution is None:
             self._summary.setText("After Solve, the candidates are ranked here.")
             return

@@ -103,11 +103,19 @@ class Desk(QObject):
         if self.spent:
             return Next(fresh[0], "Start afresh with another object.", fresh[1])
         if self.report and self.report.status.grip is Grip.HOLDING:
-            return Next("Put the object back", "The hand is holding it. Or put it down by teleop.", self.put_back)
+            return Next(
+                "Put the object back",
+                "The hand is holding it. Or put it down by teleop.",
+                self.put_back,
+            )
         if self.scene is None or not self.current:
-            return Next("Look", "The table may have changed since the cameras last looked.", self.look)
+            return Next(
+                "Look", "The table may have changed since the cameras last looked.", self.look
+            )
         if not self.scene.arm_clear:
-            hint = "Press Resume first." if self.stopped else "It will move out of the cameras' way."
+            hint = (
+                "Press Resume first." if self.stopped else "It will move out of the cameras' way."
+            )
             return Next("Park the arm", hint, None if self.stopped else self.park)
         if not self.scene.objects:
             return Next(fresh[0], "The cameras see no object on the table.", fresh[1])
@@ -160,7 +168,9 @@ class Desk(QObject):
 
     def _stage(self, make: Callable[[Job], Shape], beside: bool) -> None:
         poses = self.report.poses if self.report and beside else ()
-        kept = [replace(item, pose=pose) for item, pose in zip(self.studio.items, poses, strict=False)]
+        kept = [
+            replace(item, pose=pose) for item, pose in zip(self.studio.items, poses, strict=False)
+        ]
 
         def work(job: Job) -> None:
             item = upright(self.studio.cell, make(job), self.rng, kept)

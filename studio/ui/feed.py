@@ -47,7 +47,11 @@ class Feed(QObject):
         self._asked, self._seen = time.monotonic(), layout
         camera = self.camera
         desk.jobs.start(
-            "feed", "", lambda job: desk.studio.glance(job, camera), self._on_frame, failed=lambda _: None
+            "feed",
+            "",
+            lambda job: desk.studio.glance(job, camera),
+            self._on_frame,
+            failed=lambda _: None,
         )
 
     def _on_frame(self, frame: Frame) -> None:
@@ -57,4 +61,6 @@ class Feed(QObject):
 
 def _layout(report: Report) -> Array:
     status = report.status
-    return np.concatenate([status.joints, [status.width], *(p.matrix.ravel() for p in report.poses)])
+    return np.concatenate(
+        [status.joints, [status.width], *(p.matrix.ravel() for p in report.poses)]
+    )

@@ -126,5 +126,7 @@ class Gizmo(QObject):
             points = self.frame.apply(handle_points(handle))
             distances = np.linalg.norm(pane.project(points) - pixel, axis=1)
             if distances.min() < GRAB_PIXELS:
-                found.append((distances.min() + 4 * (handle >= 3), handle, points[distances.argmin()]))
+                found.append(
+                    (distances.min() + 4 * (handle >= 3), handle, points[distances.argmin()])
+                )
         return min(found, key=lambda hit: hit[0])[1:] if found else None

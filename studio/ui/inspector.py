@@ -26,8 +26,12 @@ class Workspace:
 
 
 class Inspector(QScrollArea):
-    def __init__(self, theme: Theme, notices: Notices, header: QWidget, workspaces: Sequence[Workspace]) -> None:
-        super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    def __init__(
+        self, theme: Theme, notices: Notices, header: QWidget, workspaces: Sequence[Workspace]
+    ) -> None:
+        super().__init__(
+            widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+        )
         self.setMinimumWidth(316)
         self._steps = {workspace: StepList(theme, workspace.steps) for workspace in workspaces}
         self._workspace = workspaces[0]

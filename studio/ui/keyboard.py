@@ -68,7 +68,9 @@ class Keyboard(QObject):
             if not event.isAutoRepeat():
                 self._held.discard(key)
             return True
-        plain = not event.modifiers() & ~(Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.KeypadModifier)
+        plain = not event.modifiers() & ~(
+            Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.KeypadModifier
+        )
         if isinstance(watched, QLineEdit | QAbstractSpinBox):
             if kind == _Type.ShortcutOverride and plain:
                 event.accept()  # Typing, Enter included, never triggers a one-key action.

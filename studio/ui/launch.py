@@ -28,7 +28,9 @@ def open_window(project: Path | None) -> "tuple[QApplication, Window]":
 
     window = Window(studio, project)
 
-    def on_exception(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    def on_exception(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
         window.desk.stop()
         traceback.print_exception(kind, error, trace)
         window.desk.notices.say(f"Unexpected failure, so the arm was stopped: {error!r}")

@@ -82,13 +82,18 @@ class Library(QObject):
             self._push(what, lambda: save(record), lambda: save(skill.record))
 
     def delete(self, item: Skill | StoredDemo) -> None:
-        project, text = self._open_project(), "delete skill" if isinstance(item, Skill) else "delete demo"
+        project, text = (
+            self._open_project(),
+            "delete skill" if isinstance(item, Skill) else "delete demo",
+        )
         self._push(text, lambda: project.trash(item.folder), lambda: project.restore(item.folder))
 
     def keep(self, skill: Skill, take: Take) -> None:
         demo_id = new_id()
         self.unsaved[demo_id] = skill, take
-        self._push_addition("keep demo", skill.folder / "demos" / demo_id, partial(self._save, demo_id))
+        self._push_addition(
+            "keep demo", skill.folder / "demos" / demo_id, partial(self._save, demo_id)
+        )
         self.changed.emit()
 
     def discard(self, skill: Skill, take: Take) -> None:
@@ -127,7 +132,9 @@ class Library(QObject):
     def _push_addition(self, text: str, folder: Path, create: Callable[[], object]) -> None:
         project, first = self._open_project(), [create]
         self._push(
-            text, lambda: first.pop()() if first else project.restore(folder), lambda: project.trash(folder)
+            text,
+            lambda: first.pop()() if first else project.restore(folder),
+            lambda: project.trash(folder),
         )
 
     def _write(self, work: Callable[[], object], reread: bool = True) -> None:
@@ -155,7 +162,9 @@ class Library(QObject):
         if not self.unsaved:
             notices.set("unsaved", None)
         damaged = self.project.damaged if self.project else {}
-        lines = [f"{path.parent.name}/{path.name}: {why}" for path, why in list(damaged.items())[:3]]
+        lines = [
+            f"{path.parent.name}/{path.name}: {why}" for path, why in list(damaged.items())[:3]
+        ]
         text = f"{len(damaged)} damaged, and left out. The rest is fine.\n" + "\n".join(lines)
         notices.set("damaged", Notice(text, "warn") if damaged else None)
         self.changed.emit()

@@ -25,7 +25,11 @@ ROUNDS = 3
 
 def _spin(until: Callable[[], object], each: Callable[[], object] = lambda: None) -> list[float]:
     """Run the event loop. Returns how long an event arriving each `PROBE` would have waited."""
-    loop, timer, served = QEventLoop(), QTimer(timerType=Qt.TimerType.PreciseTimer), [time.monotonic()]
+    loop, timer, served = (
+        QEventLoop(),
+        QTimer(timerType=Qt.TimerType.PreciseTimer),
+        [time.monotonic()],
+    )
 
     def tick() -> None:
         served.append(time.monotonic())
@@ -50,12 +54,16 @@ def _orbit(window: "Window") -> float:
 
     def mouse(kind: QEvent.Type, button: Qt.MouseButton) -> None:
         at = QPointF(300 + 200 * np.sin(2 * np.pi * (time.monotonic() - began) / ORBIT_SECONDS), 40)
-        QApplication.sendEvent(plotter, QMouseEvent(kind, at, at, button, left, Qt.KeyboardModifier.NoModifier))
+        QApplication.sendEvent(
+            plotter, QMouseEvent(kind, at, at, button, left, Qt.KeyboardModifier.NoModifier)
+        )
 
     counting = plotter.frameSwapped.connect(lambda: frames.append(None))
     drawn = window.panes.main.frames
     mouse(QEvent.Type.MouseButtonPress, left)
-    _spin(lambda: time.monotonic() - began > ORBIT_SECONDS, lambda: mouse(QEvent.Type.MouseMove, none))
+    _spin(
+        lambda: time.monotonic() - began > ORBIT_SECONDS, lambda: mouse(QEvent.Type.MouseMove, none)
+    )
     mouse(QEvent.Type.MouseButtonRelease, left)
     plotter.disconnect(counting)
     return min(len(frames), window.panes.main.frames - drawn) / (time.monotonic() - began)

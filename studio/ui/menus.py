@@ -36,7 +36,9 @@ def _ask_path(parent: QWidget, title: str, files: str, use: Callable[[Path], obj
     """For a file that matches `files`, or else a folder. Not modal, so Stop stays within reach."""
     dialog = QFileDialog(parent, title, filter=files)
     dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile if files else QFileDialog.FileMode.Directory)
+    dialog.setFileMode(
+        QFileDialog.FileMode.ExistingFile if files else QFileDialog.FileMode.Directory
+    )
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.fileSelected.connect(lambda name: use(Path(name)))
     dialog.show()
@@ -47,7 +49,9 @@ def _when_free(desk: Desk, act: Callable[[Path], object]) -> Callable[[Path], ob
     return lambda path: desk.notices.say(desk.hindrance, "warn") if desk.hindrance else act(path)
 
 
-def add_project_actions(window: QWidget, actions: Actions, desk: Desk, library: Library, undo: QUndoStack) -> None:
+def add_project_actions(
+    window: QWidget, actions: Actions, desk: Desk, library: Library, undo: QUndoStack
+) -> None:
     def busy() -> str:
         return desk.hindrance
 
@@ -65,8 +69,22 @@ def add_project_actions(window: QWidget, actions: Actions, desk: Desk, library: 
     add("File", "Open or create a project…", open_project, "Ctrl+O", "folder-open-outline", busy)
     add("File", "Open the starter project", lambda: library.open(own_starter), hindrance=busy)
     add("File", "Quit", window.close, "Ctrl+Q")
-    back = add("Edit", "Undo", undo.undo, "Ctrl+Z", "undo", lambda: desk.locked or ("" if undo.canUndo() else "Nothing to undo."))
-    forth = add("Edit", "Redo", undo.redo, "Ctrl+Shift+Z Ctrl+Y", "redo", lambda: desk.locked or ("" if undo.canRedo() else "Nothing to redo."))
+    back = add(
+        "Edit",
+        "Undo",
+        undo.undo,
+        "Ctrl+Z",
+        "undo",
+        lambda: desk.locked or ("" if undo.canUndo() else "Nothing to undo."),
+    )
+    forth = add(
+        "Edit",
+        "Redo",
+        undo.redo,
+        "Ctrl+Shift+Z Ctrl+Y",
+        "redo",
+        lambda: desk.locked or ("" if undo.canRedo() else "Nothing to redo."),
+    )
     undo.undoTextChanged.connect(lambda text: back.setText(f"Undo {text}".strip()))
     undo.redoTextChanged.connect(lambda text: forth.setText(f"Redo {text}".strip()))
     undo.indexChanged.connect(actions.refresh)
@@ -79,19 +97,42 @@ def add_table_actions(window: QWidget, actions: Actions, desk: Desk) -> None:
         return desk.hindrance
 
     def open_mesh() -> None:
-        _ask_path(window, "Put a mesh on the table", "Meshes (*.obj *.stl *.ply *.glb)", _when_free(desk, desk.open_mesh))
+        _ask_path(
+            window,
+            "Put a mesh on the table",
+            "Meshes (*.obj *.stl *.ply *.glb)",
+            _when_free(desk, desk.open_mesh),
+        )
 
     add, simulation = actions.add, actions.menus["Simulation"]
     add(simulation, "New object", lambda: desk.new_object(desk.kind), "N", "dice-5-outline", busy)
     instead, beside = simulation.addMenu("Replace with a"), simulation.addMenu("Add a")
     for kind in ("mug", "bowl", "bottle"):
         add(instead, kind.capitalize(), partial(desk.new_object, kind), hindrance=busy)
-        add(beside, f"{kind.capitalize()}, beside the others", partial(desk.new_object, kind, True), hindrance=busy)
+        add(
+            beside,
+            f"{kind.capitalize()}, beside the others",
+            partial(desk.new_object, kind, True),
+            hindrance=busy,
+        )
     add(simulation, "Open mesh…", open_mesh, "Ctrl+M", "cube-outline", busy)
     add(simulation, "Put back", desk.put_back, "B", "restore", busy)
     add("Arm", "Stop\tEsc", desk.stop, icon="stop-circle-outline")
-    add("Arm", "Resume", desk.resume, "Ctrl+R", hindrance=lambda: "" if desk.stopped else "The arm is not stopped.")
-    add("Arm", "Park", desk.park, "Ctrl+H", "home-outline", lambda: busy() or ("Press Resume first." if desk.stopped else ""))
+    add(
+        "Arm",
+        "Resume",
+        desk.resume,
+        "Ctrl+R",
+        hindrance=lambda: "" if desk.stopped else "The arm is not stopped.",
+    )
+    add(
+        "Arm",
+        "Park",
+        desk.park,
+        "Ctrl+H",
+        "home-outline",
+        lambda: busy() or ("Press Resume first." if desk.stopped else ""),
+    )
     add("Arm", "Look", desk.look, "C", "camera-outline", busy)
 
 
@@ -113,7 +154,9 @@ def add_view_actions(actions: Actions, desk: Desk, panes: Panes, feed: Feed, the
         layouts.addAction(add(view, text, partial(arrange, views), key, icon, toggle=True))
     camera_menu = view.addMenu("Camera")
     for index, camera in enumerate(desk.studio.cell.cameras):
-        cameras.addAction(add(camera_menu, camera.name.capitalize(), lambda _, i=index: feed.use(i), toggle=True))
+        cameras.addAction(
+            add(camera_menu, camera.name.capitalize(), lambda _, i=index: feed.use(i), toggle=True)
+        )
     cameras.actions()[0].setChecked(True)
     view.addSeparator()
     add(view, "Close in on the object or the hand", close_in, "Z", "magnify-plus-outline")

@@ -86,7 +86,9 @@ class Pane(QWidget):
         """Look through a camera, with its image behind the marks."""
         camera = frame.calibration
         corners = np.array([[0, 1], [1, 1], [1, 0], [0, 0]]) * (camera.width, camera.height) - 0.5
-        quad = pyvista.PolyData(camera.unproject(corners, np.full(4, _BACKDROP_DEPTH)), [4, 0, 1, 2, 3])
+        quad = pyvista.PolyData(
+            camera.unproject(corners, np.full(4, _BACKDROP_DEPTH)), [4, 0, 1, 2, 3]
+        )
         quad.active_texture_coordinates = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
         if self._backdrop is None:
             self._backdrop = self._new_actor(self._scene)
@@ -137,7 +139,11 @@ class Pane(QWidget):
         elif event.type() == _Type.MouseButtonRelease:
             if self._dragging_tool and self.tool:
                 self.tool.release()
-            elif left and self._pressed is not None and np.abs(pixel - self._pressed).max() < CLICK_PIXELS:
+            elif (
+                left
+                and self._pressed is not None
+                and np.abs(pixel - self._pressed).max() < CLICK_PIXELS
+            ):
                 self.clicked.emit(self, pixel)
             self._pressed, self._dragging_tool = None, False
         elif self._pressed is None:
@@ -181,7 +187,10 @@ class Pane(QWidget):
 
     def _sync(self, name: str, prop: Prop) -> None:
         if name not in self._actors:
-            self._actors[name] = self._new_actor(self._front if prop.layer == "handles" else self._scene), -1
+            self._actors[name] = (
+                self._new_actor(self._front if prop.layer == "handles" else self._scene),
+                -1,
+            )
         actor, version = self._actors[name]
         if version == prop.version:
             return

@@ -18,7 +18,9 @@ pyqtgraph.setConfigOptions(imageAxisOrder="row-major", antialias=False)
 class Plot(QWidget):
     """Curves over a shared x axis, with a cursor. While empty it says what to do."""
 
-    def __init__(self, theme: Theme, title: str, empty: str, legend: Sequence[tuple[str, str]] = ()) -> None:
+    def __init__(
+        self, theme: Theme, title: str, empty: str, legend: Sequence[tuple[str, str]] = ()
+    ) -> None:
         """`legend` pairs names with theme colours."""
         super().__init__()
         self._theme, self._colours = theme, list[str]()
@@ -33,7 +35,9 @@ class Plot(QWidget):
         self._empty = label(empty, "muted", wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._legend = [(label(name, "muted"), colour) for name, colour in legend]
-        heading = row(label(title, "heading"), None, *(entry for entry, _ in self._legend), spacing=10)
+        heading = row(
+            label(title, "heading"), None, *(entry for entry, _ in self._legend), spacing=10
+        )
         layout = column(heading, spacing=2)
         layout.addWidget(self._widget, 1)
         layout.addWidget(self._empty, 1)

@@ -3,7 +3,16 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QLineEdit,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
 
 from studio.core.errors import InputError
 from studio.project.records import MAX_NAME
@@ -17,7 +26,12 @@ class SkillDialog(QDialog):
     """Asks for a name, and perhaps a fixture. Not modal, so that Stop stays within reach."""
 
     def __init__(
-        self, parent: QWidget, title: str, name: str, fixtures: list[str], save: Callable[[str, str], None]
+        self,
+        parent: QWidget,
+        title: str,
+        name: str,
+        fixtures: list[str],
+        save: Callable[[str, str], None],
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
@@ -28,7 +42,9 @@ class SkillDialog(QDialog):
         self.problem = label(wrap=True)
         self.fixture.addItems(fixtures)
         self.fixture.setVisible(bool(fixtures))
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+        )
         buttons.accepted.connect(self._submit)
         buttons.rejected.connect(self.reject)
         form = QFormLayout(self)
@@ -55,8 +71,12 @@ class SkillBox(QWidget):
         super().__init__()
         self._desk, self._library = desk, library
         self.skills = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus, placeholderText="No skills yet")
-        self.skills.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.force = QSpinBox(suffix=" N", keyboardTracking=False, focusPolicy=Qt.FocusPolicy.ClickFocus)
+        self.skills.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.force = QSpinBox(
+            suffix=" N", keyboardTracking=False, focusPolicy=Qt.FocusPolicy.ClickFocus
+        )
         self.force.setRange(1, int(desk.studio.robot.max_force))
         self.force.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self._summary = label(role="muted")
@@ -68,12 +88,21 @@ class SkillBox(QWidget):
             return desk.locked or ("" if library.project else "Open a project first.")
 
         add = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
-        add.setDefaultAction(actions.add("Edit", "New skill…", self._new, "Ctrl+N", "plus", without_project))
+        add.setDefaultAction(
+            actions.add("Edit", "New skill…", self._new, "Ctrl+N", "plus", without_project)
+        )
         actions.add("Edit", "Rename skill…", self._rename, hindrance=without_skill)
-        actions.add("Edit", "Delete skill", lambda: library.skill and library.delete(library.skill), hindrance=without_skill)
+        actions.add(
+            "Edit",
+            "Delete skill",
+            lambda: library.skill and library.delete(library.skill),
+            hindrance=without_skill,
+        )
         top = row(self.skills, add)
         top.setStretch(0, 1)
-        self.setLayout(column(top, row(self._summary, None, label("Grip force", "muted"), self.force)))
+        self.setLayout(
+            column(top, row(self._summary, None, label("Grip force", "muted"), self.force))
+        )
         self.skills.activated.connect(lambda: library.choose(self.skills.currentData()))
         self.force.valueChanged.connect(self._set_force)
         self.force.editingFinished.connect(self.force.clearFocus)

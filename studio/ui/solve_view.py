@@ -18,7 +18,10 @@ _FORK = np.array([  # a gripper, as one stroke
     [0, -0.02, 0.008], [0, -0.02, -0.04], [0, 0, -0.04], [0, 0, -0.075], [0, 0, -0.04],
     [0, 0.02, -0.04], [0, 0.02, 0.008],
 ])  # fmt: skip
-_GLYPHS = {"peg": np.array([[-0.04, 0, 0], [0.04, 0, 0]]), "surface": np.array([[0, 0, -0.02], [0, 0, 0.05]])}
+_GLYPHS = {
+    "peg": np.array([[-0.04, 0, 0], [0.04, 0, 0]]),
+    "surface": np.array([[0, 0, -0.02], [0, 0, 0.05]]),
+}
 
 
 def _strokes(poses: Array, glyph: Array) -> Array:
@@ -51,7 +54,9 @@ class SolveView(QObject):
         self.active = active
         self.show()
 
-    def show(self, iteration: int | None = None, time: float | None = None, inspected: int | None = None) -> None:
+    def show(
+        self, iteration: int | None = None, time: float | None = None, inspected: int | None = None
+    ) -> None:
         self.iteration, self.time, self.inspected = iteration, time, inspected
         self._soon()
 
@@ -63,7 +68,9 @@ class SolveView(QObject):
         solving, stage, target = self._solving, self._stage, self._desk.target
         stage.hide("solve/")
         shown = self.active and solving.colouring is not None and target is not None
-        stage.update("cloud/target", visible=not shown and self._desk.current and target is not None)
+        stage.update(
+            "cloud/target", visible=not shown and self._desk.current and target is not None
+        )
         if shown and solving.iterations:
             self._draw_colouring()
             if solving.prepared and self.iteration is None:
@@ -81,7 +88,10 @@ class SolveView(QObject):
             distances = colouring.distances[self.role]
             levels = np.interp(distances, np.quantile(distances, [0.01, 0.9]), [0, 255]).astype(int)
             self._stage.put("solve/cloud", Prop(dots(colouring.points, self._ramp[levels]), size=5))
-            self._stage.put("solve/object", Prop(dots(thin(target.points, 0.004)), "anchor", size=2, visible=False))
+            self._stage.put(
+                "solve/object",
+                Prop(dots(thin(target.points, 0.004)), "anchor", size=2, visible=False),
+            )
         self._stage.update("solve/cloud", visible=not self._solving.executing)
 
     def _draw_poses(self) -> None:
@@ -111,7 +121,9 @@ class SolveView(QObject):
             motion = placed(poses["anchor"][self.inspected])
         for role, glyph in zip(ROLES, (_FORK, _GLYPHS[fixture.contact]), strict=True):
             if searching or role == self.role:
-                self._stage.put(f"solve/starts/{role}", Prop(lines(_strokes(poses[role], glyph)), role, size=2))
+                self._stage.put(
+                    f"solve/starts/{role}", Prop(lines(_strokes(poses[role], glyph)), role, size=2)
+                )
         opening = solution.opening if solution else 0.04
         self._figures.gripper("solve/grasp", hand, opening, "grasp")
         self._stage.update("solve/object", matrix=motion.matrix, visible=True)

@@ -47,9 +47,13 @@ class Losses(Scrubbed):
 
     def __init__(self, solving: Solving, view: SolveView, theme: Theme) -> None:
         legend = [("grasp", "grasp"), ("placement", "anchor")]
-        super().__init__(Plot(theme, "SEARCH · loss of each start", "Press Solve to watch the search.", legend))
+        super().__init__(
+            Plot(theme, "SEARCH · loss of each start", "Press Solve to watch the search.", legend)
+        )
         self._solving, self._view, self._plotted = solving, view, 0
-        self.slider.valueChanged.connect(lambda value: view.show(iteration=None if value == self.slider.maximum() else value))
+        self.slider.valueChanged.connect(
+            lambda value: view.show(iteration=None if value == self.slider.maximum() else value)
+        )
         view.redrawn.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -57,7 +61,9 @@ class Losses(Scrubbed):
         if not steps:
             self.plot.clear()
         elif len(steps) != self._plotted:
-            losses = np.array([np.concatenate([step.losses[role] for role in ROLES]) for step in steps])
+            losses = np.array(
+                [np.concatenate([step.losses[role] for role in ROLES]) for step in steps]
+            )
             colours = [role for role in ROLES for _ in steps[0].losses[role]]
             self.plot.set_range((1, steps[0].total), (0, float(losses[0].max())))
             self.plot.plot(np.arange(1.0, len(steps) + 1), losses, colours)
@@ -76,7 +82,13 @@ class PlanTimeline(Scrubbed):
     """The planned joint angles. The cursor follows the scrubber, or the arm while it executes."""
 
     def __init__(self, desk: Desk, solving: Solving, view: SolveView, theme: Theme) -> None:
-        super().__init__(Plot(theme, "PLAN · joint angles, ° over s", "The plan appears here, before anything moves."))
+        super().__init__(
+            Plot(
+                theme,
+                "PLAN · joint angles, ° over s",
+                "The plan appears here, before anything moves.",
+            )
+        )
         self._solving, self._view = solving, view
         self._plan: Plan | None = None
         self.slider.valueChanged.connect(self._scrub)
@@ -108,26 +120,45 @@ class PlanTimeline(Scrubbed):
         self.plot.set_cursor(time)
         if plan and time is not None:
             caption = f"{plan.at(time, 0).label} · {time:.1f} s"
-            self.set_slider(round(_TICKS * time / plan.duration), _TICKS, not self._solving.executing, caption)
+            self.set_slider(
+                round(_TICKS * time / plan.duration), _TICKS, not self._solving.executing, caption
+            )
         else:
-            self.set_slider(0, _TICKS, plan is not None and not self._solving.executing, "Drag to preview" if plan else "")
+            self.set_slider(
+                0,
+                _TICKS,
+                plan is not None and not self._solving.executing,
+                "Drag to preview" if plan else "",
+            )
 
 
-def solve_workspace(desk: Desk, solving: Solving, view: SolveView, actions: Actions, theme: Theme) -> Workspace:
+def solve_workspace(
+    desk: Desk, solving: Solving, view: SolveView, actions: Actions, theme: Theme
+) -> Workspace:
     def unsolvable() -> str:
         upcoming = solving.next()
         if not view.active:
             return "Go to the Solve workspace first."
-        return "" if upcoming.step in (2, 3) and not solving.executing else upcoming.hint or "Wait for the running job."
+        return (
+            ""
+            if upcoming.step in (2, 3) and not solving.executing
+            else upcoming.hint or "Wait for the running job."
+        )
 
     def unplanned() -> str:
-        return unsolvable() or ("" if solving.next().act == solving.execute else "Solve and plan first.")
+        return unsolvable() or (
+            "" if solving.next().act == solving.execute else "Solve and plan first."
+        )
 
     actions.add("Pose search", "Solve", solving.solve, "F5", "target", unsolvable)
     actions.add("Pose search", "Execute", solving.execute, "F9", "play", unplanned)
     actions.menus["Pose search"].addSeparator()
-    timeline = row(Losses(solving, view, theme), PlanTimeline(desk, solving, view, theme), spacing=16)
+    timeline = row(
+        Losses(solving, view, theme), PlanTimeline(desk, solving, view, theme), spacing=16
+    )
     timeline.setStretch(0, 1)
     timeline.setStretch(1, 1)
     details = Candidates(solving, view, actions, theme)
-    return Workspace("Solve", "target", STEPS, solving.next, view.activate, details, panel(timeline, 12))
+    return Workspace(
+        "Solve", "target", STEPS, solving.next, view.activate, details, panel(timeline, 12)
+    )

@@ -55,14 +55,24 @@ class Solving(QObject):
         if not skill or not skill.stored:
             return Next("Solve", "This needs a skill with at least one demo. Record one in Teach.")
         if first := desk.prerequisite():
-            return Next(first.label, first.hint, first.act, len(STEPS)) if self.verdict and desk.spent else first
+            return (
+                Next(first.label, first.hint, first.act, len(STEPS))
+                if self.verdict and desk.spent
+                else first
+            )
         if desk.jobs.busy("solve", "plan"):
             return Next("Planning…" if self.solution else "Solving…", "", step=2)
         if self.solution is None:
-            return Next("Solve", "Find the grasp and the placement. The arm does not move.", self.solve, 2)
+            return Next(
+                "Solve", "Find the grasp and the placement. The arm does not move.", self.solve, 2
+            )
         if self.prepared is None:
             if self._refusal:
-                return Next("Execute", "There is no plan. Pick other candidates, or move the object.", step=2)
+                return Next(
+                    "Execute",
+                    "There is no plan. Pick other candidates, or move the object.",
+                    step=2,
+                )
             return Next("Plan", "The arm does not move.", self.plan, 2)
         if desk.stopped:
             return Next("Execute", "The arm is stopped. Press Resume first.", step=3)
@@ -93,9 +103,15 @@ class Solving(QObject):
 
     def plan(self) -> None:
         desk, skill, fixture = self._desk, self._library.skill, self.fixture
-        if not (self.solution and skill and fixture and desk.scene and desk.target) or self.executing:
+        if (
+            not (self.solution and skill and fixture and desk.scene and desk.target)
+            or self.executing
+        ):
             return
-        scene, goal = desk.scene, self.solution.goal(desk.target, fixture, skill.record.force_n, self.choices)
+        scene, goal = (
+            desk.scene,
+            self.solution.goal(desk.target, fixture, skill.record.force_n, self.choices),
+        )
         self.prepared, self._refusal = None, ""
         desk.jobs.start(
             "plan", "Planning", lambda job: desk.studio.plan(job, scene, goal), self._planned,
@@ -115,7 +131,9 @@ class Solving(QObject):
         def failed(reason: str) -> None:
             report = desk.studio.control.latest
             stopped = report and report.status.stopped == reason
-            desk.notices.say("The job ended early, and will not go on by itself." if stopped else reason)
+            desk.notices.say(
+                "The job ended early, and will not go on by itself." if stopped else reason
+            )
 
         self.executing = True
         desk.notices.say("")

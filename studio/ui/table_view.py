@@ -33,7 +33,9 @@ class TableView(QObject):
         desk.reported.connect(self._on_report)
         desk.selected.connect(self._draw_clouds)
         desk.changed.connect(self._hide_stale_clouds)
-        desk.jobs.start("visuals", "", lambda job: desk.studio.sight.call(job, Sight.visuals), self._load)
+        desk.jobs.start(
+            "visuals", "", lambda job: desk.studio.sight.call(job, Sight.visuals), self._load
+        )
 
     def on_click(self, pane: Pane, pixel: Array) -> None:
         """Select the nearest of the observed objects under the pointer."""
@@ -74,7 +76,12 @@ class TableView(QObject):
             self._items = items
             self._stage.hide("item/")
             for index, item in enumerate(items):
-                prop = Prop(surface(item.shape.mesh), colour_name(item.colour), "world", matrix=item.pose.matrix)
+                prop = Prop(
+                    surface(item.shape.mesh),
+                    colour_name(item.colour),
+                    "world",
+                    matrix=item.pose.matrix,
+                )
                 self._stage.put(f"item/{index}", prop)
         for index, pose in enumerate(report.poses[: len(items)]):
             self._stage.update(f"item/{index}", matrix=pose.matrix)
@@ -83,7 +90,11 @@ class TableView(QObject):
         self._stage.hide("cloud/")
         for index, item in enumerate(self._desk.scene.objects if self._desk.scene else ()):
             chosen = item is self._desk.target
-            prop = Prop(dots(thin(item.points, 0.005)), "warn" if chosen else "text", size=2.5 if chosen else 1.5)
+            prop = Prop(
+                dots(thin(item.points, 0.005)),
+                "warn" if chosen else "text",
+                size=2.5 if chosen else 1.5,
+            )
             self._stage.put("cloud/target" if chosen else f"cloud/{index}", prop)
 
     def _hide_stale_clouds(self) -> None:

@@ -34,7 +34,9 @@ class DemoList(QWidget):
         self.list.setWrapping(False)
         self.list.setMovement(QListWidget.Movement.Static)
         self.list.setHorizontalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self._empty = label("No demos yet. Grasp the object, place it, and press Enter.", "muted", True)
+        self._empty = label(
+            "No demos yet. Grasp the object, place it, and press Enter.", "muted", True
+        )
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = column(label("DEMOS", "heading"), spacing=2)
         layout.addWidget(self.list, 1)
@@ -53,11 +55,15 @@ class DemoList(QWidget):
         self._shown = list(skill.stored) if skill else []
         for number, stored in enumerate(self._shown, start=1):
             record = stored.record
-            item = QListWidgetItem(QIcon(str(stored.thumbnail)), f"{number} · {record.source}", self.list)
+            item = QListWidgetItem(
+                QIcon(str(stored.thumbnail)), f"{number} · {record.source}", self.list
+            )
             item.setToolTip(f"{record.created.astimezone():%Y-%m-%d %H:%M}, {record.seconds:.0f} s")
         for owner, _ in list(self._library.unsaved.values()):
             if skill and owner.id == skill.id:
-                QListWidgetItem(self._theme.icon("content-save-outline", "muted"), "Saving…", self.list)
+                QListWidgetItem(
+                    self._theme.icon("content-save-outline", "muted"), "Saving…", self.list
+                )
         self.list.setVisible(self.list.count() > 0)
         self._empty.setVisible(self.list.count() == 0)
         self.list.scrollToItem(self.list.item(self.list.count() - 1))
@@ -95,7 +101,13 @@ def _key_legend() -> QGridLayout:
 
 
 def teach_workspace(
-    desk: Desk, library: Library, teaching: Teaching, teleop: Teleop, panes: Panes, actions: Actions, theme: Theme
+    desk: Desk,
+    library: Library,
+    teaching: Teaching,
+    teleop: Teleop,
+    panes: Panes,
+    actions: Actions,
+    theme: Theme,
 ) -> Workspace:
     demos = DemoList(library, theme)
 
@@ -119,13 +131,31 @@ def teach_workspace(
     add = actions.add
     add("Teach", "Start or keep a take", teaching.advance, "Return Enter", hindrance=elsewhere)
     again = add("Teach", "Re-record", teaching.rerecord, "R", hindrance=without_take)
-    discard = add("Teach", "Discard the take", teaching.discard, "Backspace", hindrance=without_take)
+    discard = add(
+        "Teach", "Discard the take", teaching.discard, "Backspace", hindrance=without_take
+    )
     remove = add("Teach", "Delete the selected demo", delete, "Del", hindrance=without_demo)
     actions.menus["Teach"].addSeparator()
     grip = add("Teach", "Close or open the fingers\tSpace", teleop.toggle_grip, hindrance=elsewhere)
-    half = add("Teach", "Open half-way only", teleop.set_narrow, "G", hindrance=elsewhere, toggle=True)
-    fine = add("Teach", "Fine steps: 1 mm and 1°, not 10 mm and 5°", teleop.set_fine, "F", hindrance=elsewhere, toggle=True)
-    tool = add("Teach", "Move in the tool frame", teleop.set_tool_frame, "T", hindrance=elsewhere, toggle=True)
+    half = add(
+        "Teach", "Open half-way only", teleop.set_narrow, "G", hindrance=elsewhere, toggle=True
+    )
+    fine = add(
+        "Teach",
+        "Fine steps: 1 mm and 1°, not 10 mm and 5°",
+        teleop.set_fine,
+        "F",
+        hindrance=elsewhere,
+        toggle=True,
+    )
+    tool = add(
+        "Teach",
+        "Move in the tool frame",
+        teleop.set_tool_frame,
+        "T",
+        hindrance=elsewhere,
+        toggle=True,
+    )
     demos.list.itemSelectionChanged.connect(actions.refresh)
     demos.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
     demos.list.addAction(remove)
@@ -135,11 +165,23 @@ def teach_workspace(
         _key_legend(),
         row(action_button(grip, "Grip  (Space)"), action_button(half, "Half open")),
         row(action_button(fine, "Fine steps"), action_button(tool, "Tool frame")),
-        label("Or drag the arrows and rings on the hand. A red ghost will not be followed.", "muted", True),
+        label(
+            "Or drag the arrows and rings on the hand. A red ghost will not be followed.",
+            "muted",
+            True,
+        ),
         None,
         spacing=8,
     )
     timeline = row(demos, TakePlot(theme, teaching), spacing=16)
     timeline.setStretch(0, 3)
     timeline.setStretch(1, 2)
-    return Workspace("Teach", "hand-back-right-outline", STEPS, teaching.next, activate, panel(details), panel(timeline, 12))
+    return Workspace(
+        "Teach",
+        "hand-back-right-outline",
+        STEPS,
+        teaching.next,
+        activate,
+        panel(details),
+        panel(timeline, 12),
+    )

@@ -12,7 +12,13 @@ from studio.ui.feed import Feed
 from studio.ui.library import Library
 from studio.ui.teleop import Around, Teleop
 
-STEPS = ("Look at the table", "Choose the object", "Grasp it", "Place it and let go", "Keep the take")
+STEPS = (
+    "Look at the table",
+    "Choose the object",
+    "Grasp it",
+    "Place it and let go",
+    "Keep the take",
+)
 
 
 class Teaching(QObject):
@@ -108,7 +114,9 @@ class Teaching(QObject):
 
     def _before_motion(self) -> None:
         self.start()
-        if not self.take:  # Backing out of some contact, perhaps: the skill's fixture may be touched.
+        if (
+            not self.take
+        ):  # Backing out of some contact, perhaps: the skill's fixture may be touched.
             skill, scene = self._library.skill, self._desk.scene
             fixture = self._desk.studio.cell.fixtures.get(skill.record.fixture) if skill else None
             if self._desk.current and scene:

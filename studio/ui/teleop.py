@@ -113,7 +113,9 @@ class Teleop(QObject):
         assert self._desk.report is not None
         colour = "bad" if posture.problem else "good"
         self._figures.arm("ik", posture.joints, self._desk.report.status.width, colour)
-        self._warn(posture.problem + (" The arm has not moved." if dropped and posture.problem else ""))
+        self._warn(
+            posture.problem + (" The arm has not moved." if dropped and posture.problem else "")
+        )
         if dropped and not posture.problem:
             self._send(Reach(posture.pose))
         self._check()

@@ -52,5 +52,7 @@ class Theme(QObject):
 
     def icon(self, name: str, colour: str = "text") -> QIcon:
         """One of the Material Design icons."""
-        icon: QIcon = qtawesome.icon(f"mdi6.{name}", color=self[colour], color_disabled=self["line"])
+        icon: QIcon = qtawesome.icon(
+            f"mdi6.{name}", color=self[colour], color_disabled=self["line"]
+        )
         return icon

@@ -40,7 +40,9 @@ def action_button(action: QAction, text: str) -> QPushButton:
     return widget
 
 
-def _box(direction: QBoxLayout.Direction, parts: Sequence[QWidget | QLayout | None], spacing: int) -> QBoxLayout:
+def _box(
+    direction: QBoxLayout.Direction, parts: Sequence[QWidget | QLayout | None], spacing: int
+) -> QBoxLayout:
     layout = QBoxLayout(direction)
     layout.setSpacing(spacing)
     layout.setContentsMargins(0, 0, 0, 0)
@@ -94,7 +96,11 @@ class StepList(QWidget):
             self._paint()
 
     def _paint(self) -> None:
-        looks = [("check-circle", "good", ""), ("record-circle-outline", "accent", "title"), ("circle-outline", "muted", "")]
+        looks = [
+            ("check-circle", "good", ""),
+            ("record-circle-outline", "accent", "title"),
+            ("circle-outline", "muted", ""),
+        ]
         for index, (icon, text) in enumerate(self._rows):
             name, colour, role = looks[(index >= self._current) + (index > self._current)]
             icon.setPixmap(self._theme.icon(name, colour).pixmap(16))

@@ -37,12 +37,18 @@ class Window(QMainWindow):
 
     def __init__(self, studio: Studio, project: Path | None = None) -> None:
         super().__init__(windowTitle="Tabletop Studio")
-        self._settings = QSettings(str(USER.user_config_path / "window.ini"), QSettings.Format.IniFormat)
+        self._settings = QSettings(
+            str(USER.user_config_path / "window.ini"), QSettings.Format.IniFormat
+        )
         self.theme = theme = Theme(str(self._settings.value("theme", "dark")))
         self.undo, self.stage = QUndoStack(self), Stage(self)
         self.desk = desk = Desk(self, studio)
         self.library = library = Library(desk, self.undo)
-        self.keyboard, feed, table = Keyboard(self, desk.stop), Feed(desk), TableView(desk, self.stage)
+        self.keyboard, feed, table = (
+            Keyboard(self, desk.stop),
+            Feed(desk),
+            TableView(desk, self.stage),
+        )
         self.panes = Panes(self.stage, theme)
         self.teleop = Teleop(desk, self.keyboard, self.stage, table.figures)
         self.teaching = Teaching(desk, library, self.teleop, feed)
@@ -58,7 +64,9 @@ class Window(QMainWindow):
             solve_workspace(desk, self.solving, self.solve_view, actions, theme),
         ]
         self.top = TopBar(desk)
-        self.inspector = Inspector(theme, desk.notices, SkillBox(desk, library, actions), self.workspaces)
+        self.inspector = Inspector(
+            theme, desk.notices, SkillBox(desk, library, actions), self.workspaces
+        )
         self._timelines = QStackedWidget()
         self._lay_out()
 

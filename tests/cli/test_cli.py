@@ -1,0 +1,69 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from numpy.testing import assert_allclose
+
+from tests.helpers import ROOMY_MUG, seen_from_above
+
+MAIN = Path(__file__).parents[2] / "main.py"
+
+
+def studio(*arguments, **options):
+    return subprocess.run(
+        [sys.executable, MAIN, *arguments], capture_output=True, text=True, **options
+    )
+
+
+def test_solve_lists_one_item_for_each_input_in_order(tmp_path):
+    cloud = seen_from_above("mug", ROOMY_MUG)
+    clouds = {"good": cloud, "mm": cloud * 1000, "holes": np.vstack([cloud, cloud * np.nan])}
+    for name, points in clouds.items():
+        np.save(tmp_path / name, points)
+    names = ["good.npy", "mm.npy", "gone.npy", "holes.npy"]
+    done = studio("ndf", "solve", *names, "--skill", "mug-on-rack", "--json", cwd=tmp_path)
+    good, millimetres, gone, holes = json.loads(done.stdout)
+    assert done.returncode == 1
+    rotation = np.array(good["anchor"])[:3, :3]
+    assert_allclose(rotation @ rotation.T, np.eye(3), atol=1e-9)
+    assert 0.5 < good["confidence"] <= 1
+    assert "millimetres" in millimetres["error"]
+    assert "no file" in gone["error"]
+    assert "NaN" in holes["warning"]
+    assert holes["grasp"] == good["grasp"]
+
+
+def test_an_unknown_skill_lists_the_known_ones(tmp_path):
+    np.save(tmp_path / "a", np.ones((99, 3)))
+    done = studio("--json", "ndf", "solve", tmp_path / "a.npy", "--skill", "teapot")
+    assert done.returncode == 1
+    assert "mug-on-rack" in json.loads(done.stdout)[0]["error"]
+
+
+def test_a_benchmark_prints_one_json_document_whatever_pybullet_says():
+    done = studio(
+        "bench", "ndf", "--task", "mug-on-rack", "--poses", "upright", "--trials", "1", "--json"
+    )
+    assert json.loads(done.stdout)["trials"] == 1
+    assert "1/1" in done.stderr
+
+
+def test_doctor_finds_everything_in_order():
+    done = studio("doctor", "--json")
+    assert [finding for finding in json.loads(done.stdout) if not finding["ok"]] == []
+    assert done.returncode == 0
+
+
+def test_without_a_display_the_window_says_so():
+    done = studio(env={key: value for key, value in os.environ.items() if key != "DISPLAY"})
+    assert done.returncode == 1
+    assert "no display" in done.stderr
+
+
+def test_training_never_overwrites_a_model(tmp_path):
+    (tmp_path / "old").write_text("weights")
+    assert "exists" in studio("ndf", "train", "--out", tmp_path / "old").stderr
+    assert (tmp_path / "old").read_text() == "weights"
