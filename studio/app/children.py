@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -17,10 +18,8 @@ def _enter(main: Callable[..., None], niceness: int, *arguments: Any) -> None:
     )  # Ctrl-C is for the parent, which ends us in order.
     os.nice(niceness)
     os.dup2(sys.stderr.fileno(), 1)  # PyBullet prints to standard output.
-    try:
+    with suppress(EOFError, ConnectionError):  # The parent has gone.
         main(*arguments)
-    except (EOFError, ConnectionError):  # The parent has gone.
-        pass
     os._exit(0)  # Nothing is left to save, and OMPL's bindings complain in a normal exit.
 
 

@@ -39,26 +39,34 @@ class LocalWorker(Generic[S]):
         self._service.close()
 
 
+def _answer(
+    connection: "Connection[Any, Any]", ticket: int, steps: Generator[Any, None, object]
+) -> None:
+    """Stream one call's items and its outcome. Any newer message cancels it."""
+
+    def report(item: object) -> None:
+        connection.send((ticket, "item", item))
+        if connection.poll():
+            job.cancel()
+
+    job = Job(report)
+    try:
+        connection.send((ticket, "result", job.drain(steps)))
+    except StudioError as error:
+        connection.send((ticket, "error", error))
+    except ConnectionError:
+        raise
+    except Exception as error:
+        traceback.print_exc()
+        connection.send((ticket, "error", WorkerError(f"Unexpected failure: {error!r}")))
+
+
 def _serve(connection: "Connection[Any, Any]", make: Callable[[], Service]) -> None:
     service = make()
     while True:
         ticket, method, args, kwargs = connection.recv()
-        if method is None:  # a cancellation
-            continue
-
-        def report(item: object, ticket: int = ticket) -> None:
-            connection.send((ticket, "item", item))
-            if connection.poll():
-                job.cancel()
-
-        job = Job(report)
-        try:
-            connection.send((ticket, "result", job.drain(method(service, *args, **kwargs))))
-        except StudioError as error:
-            connection.send((ticket, "error", error))
-        except Exception as error:
-            traceback.print_exc()
-            connection.send((ticket, "error", WorkerError(f"Unexpected failure: {error!r}")))
+        if method is not None:  # else a cancellation
+            _answer(connection, ticket, method(service, *args, **kwargs))
 
 
 class ProcessWorker(Generic[S]):

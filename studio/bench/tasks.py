@@ -1,4 +1,4 @@
-"""The three tasks, with what the simulator's truth says about each: how to do it, and if it is done."""
+"""The three tasks, and what the simulator's truth says: how to do each, and if it is done."""
 
 from dataclasses import dataclass
 

@@ -31,6 +31,7 @@ PERIOD = 1 / 120
 EMPTY_WIDTH = 0.001  # Fingers closer than this hold nothing.
 START_TOLERANCE = 0.02
 TELEOP_SPEED, TELEOP_TURN, TELEOP_GAIN = 0.2, 1.0, 14.0
+LEAST_AGILITY = 0.04  # the Jacobian's smallest singular value
 SLOWEST = 0.05
 
 
@@ -133,7 +134,7 @@ class Controller:
 
     def _pursue(self) -> Iterator[None]:
         """Steer the hand straight at the teleop goal, within the acceleration limits."""
-        robot, velocity, stalled = self._robot, 0 * self._commanded, 0
+        robot, velocity, agility = self._robot, 0 * self._commanded, 0.0
         self._step = "Teleop"
         while self._goal is not None:
             hand, jacobian = robot.hand_and_jacobian(self._commanded)
@@ -144,9 +145,10 @@ class Controller:
             seconds = max(shift / TELEOP_SPEED, turn / TELEOP_TURN) / self._rate
             twist = error / max(seconds, 1 / TELEOP_GAIN)
             wanted = joint_step(jacobian, twist)
-            stalled = stalled + 1 if (jacobian @ wanted) @ twist < 0.5 * twist @ twist else 0
-            if stalled > 10:
-                raise MotionError("That is out of the arm's reach.")
+            # Stopping short of a singularity keeps the way back open.
+            was, agility = agility, float(np.linalg.svd(jacobian, compute_uv=False)[-1])
+            if agility < min(LEAST_AGILITY, was):
+                raise MotionError("That is at the edge of the arm's reach.")
             wanted /= max(1, np.abs(wanted / (0.5 * robot.velocity)).max())
             change = wanted - velocity
             velocity += change / max(1, np.abs(change / (0.8 * robot.acceleration * PERIOD)).max())

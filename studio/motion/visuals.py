@@ -37,6 +37,7 @@ def _simplified(file: MeshFile) -> dict[bool, trimesh.Trimesh]:
     simplified = {}
     for dark, parts in groups.items():
         whole = trimesh.util.concatenate(parts)
+        assert isinstance(whole, trimesh.Trimesh)
         whole.merge_vertices(digits_vertex=5)
         count = max(int(len(whole.faces) * TRIANGLE_SHARE), 400)
         fewer = count < len(whole.faces)

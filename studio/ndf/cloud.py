@@ -51,9 +51,9 @@ def even_sample(points: Array, count: int) -> Array:
     if len(points) > _POOL:
         points = points[np.random.default_rng(0).choice(len(points), _POOL, replace=False)]
     centre = np.median(points, axis=0)
-    spacing = KDTree(points).query(points, k=8)[0][:, -1]
+    spacing = np.asarray(KDTree(points).query(points, k=8)[0])[:, -1]
     radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
     crowded = spacing <= max(3 * np.median(spacing), 0.006)
     points = points[crowded & (radii < 3 * np.quantile(radii, 0.75))]
     order = fpsample.fps_sampling(points - centre, min(count, len(points)), start_idx=0)
-    return points[np.resize(order, count)]
+    return np.asarray(points[np.resize(order, count)])

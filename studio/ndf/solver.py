@@ -55,7 +55,7 @@ class EncodedSkill:
         }  # fmt: skip
 
     def solve(self, cloud: Array) -> Generator[Colouring | Iteration | float, None, Solution]:
-        """Yield the cloud's colouring and then every iteration with its progress, and return the candidates."""
+        """Yield the cloud's colouring, then iterations and progress. Return the candidates."""
         began = time.perf_counter()
         field = ObjectField(self._network, cloud)
         yield self._colouring(field)

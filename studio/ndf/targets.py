@@ -19,7 +19,7 @@ _ALIGN_QUERIES = 12
 
 
 def descriptor_distance(a: Tensor, b: Tensor) -> Tensor:
-    """(..., Q, D) twice -> (...): the mean L1 distance, scaled so that a good match is about 0.5."""
+    """(..., Q, D) twice -> (...): the mean L1 distance, scaled so that a good match is 0.5."""
     return (a - b).abs().mean((-1, -2)) * 32
 
 
@@ -70,7 +70,7 @@ def build_targets(shown: Sequence[Shown]) -> list[Target]:
     while left.any() and len(targets) < MAX_TARGETS:
         support = np.maximum(AGREEMENT - distances, 0) @ left
         leader = int(np.where(left, support, -1).argmax())
-        members = np.flatnonzero(left & (distances[leader] < AGREEMENT))
+        members = np.flatnonzero(left & (distances[leader] < AGREEMENT)).tolist()
         aligned = [shown[i].descriptor(int(nearest[i].indices[leader])) for i in members]
         mean = torch.stack(aligned).mean(0)
         targets.append(Target(mean[0], mean[1:], len(members)))

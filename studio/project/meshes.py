@@ -38,7 +38,7 @@ def read_mesh(path: Path) -> Mesh:
             f"{path.name} is {size:.3g} units long, which leaves its unit unclear. "
             "Export it in metres, between 0.02 and 0.4 long."
         )
-    mesh.apply_scale(scale)  # type: ignore[no-untyped-call]
+    mesh.apply_scale(scale)
     if np.linalg.eigvalsh(np.cov(mesh.vertices.T))[0] < 1e-4**2:
         raise InputError(f"{path.name} is flat: it has no volume to simulate.")
     if len(mesh.faces) > MAX_FACES:

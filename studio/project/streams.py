@@ -46,5 +46,5 @@ def encode_streams(messages: Iterable[Message]) -> bytes:
         stamp = max(round(message.time * 1e9), 0)
         data = json.dumps(message.fields, default=lambda raw: base64.b64encode(raw).decode())
         writer.add_message(channels[message.topic], stamp, data.encode(), stamp)
-    writer.finish()  # type: ignore[no-untyped-call]
+    writer.finish()
     return buffer.getvalue()

@@ -75,7 +75,8 @@ def _cup(rng: Generator, handles: int = 0) -> Solid:
     radius, wall = rng.uniform(0.033, 0.052), rng.uniform(0.003, 0.007)
     teacup = rng.random() < 0.22
     height = rng.uniform(0.055, 0.08) if teacup else rng.uniform(0.07, 0.125)
-    styles = [  # radii from base to rim: straight, tapered, conical, barrel, waisted, tulip
+    # Radii from base to rim: straight (twice), tapered, conical, barrel, waisted and tulip.
+    styles: list[list[float]] = [
         [1, 1, 1, 1], [1, 1, 1, 1], [0.72, 0.82, 0.91, 1], [1.12, 1.04, 0.96, 0.88],
         [0.88, 1.06, 1.06, 0.9], [1.02, 0.9, 0.9, 1.04], [0.85, 0.98, 0.92, 1.06],
     ]  # fmt: skip

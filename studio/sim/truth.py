@@ -1,4 +1,4 @@
-"""Exact geometry of simulated objects, for scripted demonstrators and scoring. Never for methods."""
+"""Exact geometry of simulated objects, for demonstrators and scoring. Never for methods."""
 
 from dataclasses import dataclass
 
@@ -30,7 +30,7 @@ def _hole(mesh: Mesh, heading: float) -> Loop | None:
     local = view.inverse().apply(mesh.vertices)
     corner = local[:, 1:].min(axis=0) - 4 * _PIXEL
     pixels = (local[:, 1:] - corner) / _PIXEL
-    image = Image.new("1", tuple(int(side) + 5 for side in pixels.max(axis=0)))
+    image = Image.new("1", [int(side) + 5 for side in pixels.max(axis=0)])
     draw = ImageDraw.Draw(image)
     for triangle in pixels[mesh.faces].reshape(-1, 6).round().tolist():
         draw.polygon(triangle, fill=1)

@@ -7,19 +7,22 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QSlider, QStatusBar, QT
 
 from studio.app.messages import Report
 from studio.ui.desk import Desk
-from studio.ui.widgets import button, label, restyle, row
+from studio.ui.widgets import button, configured, label, restyle, row
 
 
 class TopBar(QToolBar):
     """Project, backend, speed and Stop. It cannot be moved or hidden."""
 
     def __init__(self, desk: Desk) -> None:
-        super().__init__(objectName="top", movable=False)
+        super().__init__(movable=False)
+        self.setObjectName("top")
         self.toggleViewAction().setVisible(False)
         self._desk = desk
         self.project = label("No project", "title")
         self.project.setMaximumWidth(260)
-        self.speed = QSlider(Qt.Orientation.Horizontal, minimum=5, maximum=100, value=100)
+        self.speed = configured(
+            QSlider(Qt.Orientation.Horizontal), minimum=5, maximum=100, value=100
+        )
         self.speed.setFixedWidth(130)
         self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._share = label("100%", "muted")
@@ -77,7 +80,10 @@ class StatusBar(QStatusBar):
         self._rate = 0.0
         desk.studio.control.listeners.append(self._count)
         desk.jobs.changed.connect(self._show_job)
-        desk.jobs.progressed.connect(self._show_job)
+        # A progress bar repaints the window at once, so it is told ten times a second at most.
+        self._soon = QTimer(self, singleShot=True, interval=100)
+        self._soon.timeout.connect(self._show_job)
+        desk.jobs.progressed.connect(self._on_progress)
         self._timer = QTimer(self, interval=500)
         self._timer.timeout.connect(self._show_vitals)
         self._timer.start()
@@ -85,6 +91,10 @@ class StatusBar(QStatusBar):
 
     def _count(self, _: Report) -> None:
         self._ticks += 1
+
+    def _on_progress(self) -> None:
+        if not self._soon.isActive():
+            self._soon.start()
 
     def _cancel(self) -> None:
         if running := self._desk.jobs.shown():

@@ -11,7 +11,7 @@ from studio.ui.actions import Actions
 from studio.ui.solve_view import SolveView
 from studio.ui.solving import Solving
 from studio.ui.theme import Theme
-from studio.ui.widgets import action_button, column, label, row
+from studio.ui.widgets import action_button, column, configured, label, row
 
 
 class Candidates(QWidget):
@@ -21,10 +21,10 @@ class Candidates(QWidget):
         super().__init__()
         self._solving, self._view, self._actions, self._theme = solving, view, actions, theme
         self._listed: tuple[Solution | None, str] | None = None
-        self.tabs = QTabBar(drawBase=False, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.tabs = configured(QTabBar(), drawBase=False, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.tabs.addTab("Grasps")
         self.tabs.addTab("Placements")
-        self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.table = configured(QTreeWidget(), rootIsDecorated=False, uniformRowHeights=True)
         self.table.setHeaderLabels(["Rank", "Distance", "Misfit", ""])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.setMinimumHeight(80)

@@ -20,7 +20,8 @@ class Feed(QObject):
         super().__init__(desk)
         self._desk, self.camera = desk, 0
         self.watchers: set[str] = set()
-        self._asked, self._seen = 0.0, np.zeros(0)
+        self._asked = 0.0
+        self._seen: Array = np.zeros(0)
         desk.reported.connect(self._on_report)
         desk.selected.connect(self._on_scene)
 

@@ -7,9 +7,10 @@ import pyvista
 from PySide6.QtCore import QObject, Signal
 
 from studio.core.arrays import Array
+from studio.core.mesh import Mesh
 from studio.core.pose import Pose
 from studio.ui.pane import Pane
-from studio.ui.stage import Prop, Stage
+from studio.ui.stage import Prop, Stage, surface
 
 ARROW, RING = 0.115, 0.062
 GRAB_PIXELS = 9
@@ -20,22 +21,22 @@ def handle_points(handle: int) -> Array:
     """Points along a handle, in the gizmo's frame: 0 to 2 are arrows, and 3 to 5 rings."""
     axes = np.roll(np.eye(3), -handle, axis=0)
     if handle < 3:
-        return np.linspace(0.018, ARROW, 40)[:, None] * axes[0]
+        return np.outer(np.linspace(0.018, ARROW, 40), axes[0])
     points: Array = RING * (np.cos(_ANGLES)[:, None] * axes[1] + np.sin(_ANGLES)[:, None] * axes[2])
     return points
 
 
 def _handle_surface(handle: int) -> pyvista.PolyData:
-    points = handle_points(handle)
+    points = np.array(handle_points(handle), float)
     if handle < 3:
         shape = pyvista.Arrow(
-            points[0], points[-1], tip_length=0.22, tip_radius=0.07, tip_resolution=12,
-            shaft_radius=0.018, shaft_resolution=6, scale=ARROW - 0.018,
+            start=points[0], direction=points[-1], tip_length=0.22, tip_radius=0.07,
+            tip_resolution=12, shaft_radius=0.018, shaft_resolution=6, scale=ARROW - 0.018,
         )  # fmt: skip
     else:
         shape = pyvista.lines_from_points(points).tube(radius=0.0012, n_sides=5)
-    surface: pyvista.PolyData = shape.triangulate().compute_normals(cell_normals=False)
-    return surface
+    shape = shape.triangulate()
+    return surface(Mesh(shape.points, shape.regular_faces))
 
 
 @dataclass
@@ -46,6 +47,21 @@ class _Drag:
     pixel: Array  # where it began
     per_unit: Array  # pixels that the grabbed point moves for a metre, or a radian
     amount: float = 0.0
+
+    def amount_at(self, pane: Pane, pixel: Array) -> float:
+        """How far the handle has been pulled: metres along an arrow, radians round a ring."""
+        rays = [pane.view.ray(at, pane.pixels) for at in (self.pixel, pixel)]
+        if self.handle < 3 and all(abs(sight @ self.axis) < 0.94 for _, sight in rays):
+            before, now = (self._nearest_on_axis(*ray) for ray in rays)
+            return now - before
+        # A handle that points at the eye must not turn one pixel into a leap.
+        face_on = pane.pixels[1] / pane.view.height * (1 if self.handle < 3 else RING)
+        length = max(float(np.linalg.norm(self.per_unit)), 0.35 * face_on)
+        return float((pixel - self.pixel) @ self.per_unit / length**2)
+
+    def _nearest_on_axis(self, eye: Array, sight: Array) -> float:
+        across = self.axis - sight * (sight @ self.axis)
+        return float((eye - self.start.position) @ across / (across @ across))
 
 
 class Gizmo(QObject):
@@ -103,10 +119,7 @@ class Gizmo(QObject):
     def drag(self, pane: Pane, pixel: Array) -> None:
         if (drag := self._drag) is None:
             return
-        # A handle that points at the eye hardly moves on screen; it must not turn a pixel into a leap.
-        face_on = pane.pixels[1] / pane.view.height * (1 if drag.handle < 3 else RING)
-        length = max(float(np.linalg.norm(drag.per_unit)), 0.35 * face_on)
-        drag.amount = self.gain * float((pixel - drag.pixel) @ drag.per_unit) / length**2
+        drag.amount = self.gain * drag.amount_at(pane, pixel)
         twist = np.zeros((2, 3))
         twist[drag.handle // 3] = drag.amount * drag.axis
         self.place(drag.start.moved(twist))
@@ -118,7 +131,7 @@ class Gizmo(QObject):
             self.dropped.emit(self.pose)
 
     def _under(self, pane: Pane, pixel: Array) -> tuple[int, Array] | None:
-        """The handle nearest the pointer, and the point on it. Arrows win where they cross rings."""
+        """The handle nearest the pointer, and the point on it. Arrows win over rings."""
         if self.pose is None:
             return None
         found = []

@@ -29,9 +29,8 @@ class Inspector(QScrollArea):
     def __init__(
         self, theme: Theme, notices: Notices, header: QWidget, workspaces: Sequence[Workspace]
     ) -> None:
-        super().__init__(
-            widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
-        )
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(316)
         self._steps = {workspace: StepList(theme, workspace.steps) for workspace in workspaces}
         self._workspace = workspaces[0]
@@ -40,9 +39,12 @@ class Inspector(QScrollArea):
         self.hint.setMinimumHeight(30)
         self._shown = Next("", "")
         layout = column(
-            header, *self._steps.values(), column(self.primary, self.hint, spacing=4), NoticeList(notices),
+            header,
+            *self._steps.values(),
+            column(self.primary, self.hint, spacing=4),
+            NoticeList(notices),
             spacing=10,
-        )  # fmt: skip
+        )
         for workspace in workspaces:
             layout.addWidget(workspace.details, 1)
         self.setWidget(panel(layout, 12))

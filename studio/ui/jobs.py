@@ -26,7 +26,7 @@ class Running:
 
 
 class Jobs(QObject):
-    """At most one job of each kind: a newer one cancels the older, and starts when that has ended."""
+    """At most one job of each kind: a newer one cancels the older, and waits for it to end."""
 
     changed = Signal()  # a job began or ended
     progressed = Signal()
@@ -36,6 +36,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: dict[str, Running] = {}
+        self._closed = False
         self._posted.connect(self._run_posted, Qt.ConnectionType.QueuedConnection)
 
     def post(self, action: Callable[[], object]) -> None:
@@ -114,10 +115,12 @@ class Jobs(QObject):
 
     def close(self) -> None:
         """Cancel everything, and wait for the threads."""
+        self._closed = True
         self.cancel(*self.running)
         for running in self.running.values():
             if running.thread:
                 running.thread.join(5)
 
     def _run_posted(self, action: Callable[[], object]) -> None:
-        action()
+        if not self._closed:
+            action()

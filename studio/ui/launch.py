@@ -5,28 +5,22 @@ import sys
 import traceback
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
 
 from studio.app.studio import Studio
 from studio.core.errors import StudioError
 from studio.ui import opengl
-
-if TYPE_CHECKING:
-    from studio.ui.window import Window
+from studio.ui.window import Window
 
 
-def open_window(project: Path | None) -> "tuple[QApplication, Window]":
+def open_window(project: Path | None) -> tuple[QApplication, Window]:
     opengl.prepare()
     application = QApplication(["Tabletop Studio"])
     application.setStyle("Fusion")
     if opengl.renderer() is None:
         raise StudioError("The 3D panes need OpenGL 3.2. `./run doctor` names the remedy.")
-    studio = Studio(processes=True)  # The children start while the window is being built.
-    from studio.ui.window import Window
-
-    window = Window(studio, project)
+    window = Window(Studio(processes=True), project)
 
     def on_exception(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None

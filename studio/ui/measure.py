@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import psutil
@@ -14,9 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from studio.core.errors import StudioError
 from studio.ui.launch import open_window
-
-if TYPE_CHECKING:
-    from studio.ui.window import Window
+from studio.ui.window import Window
 
 PROBE = 0.005
 ORBIT_SECONDS = 4
@@ -47,7 +45,7 @@ def _spin(until: Callable[[], object], each: Callable[[], object] = lambda: None
     return list(np.array(served)[np.searchsorted(served, arrivals)] - arrivals)
 
 
-def _orbit(window: "Window") -> float:
+def _orbit(window: Window) -> float:
     """Frames a second that reach the screen, while the mouse drags the view round."""
     plotter, frames, began = window.panes.main.plotter, list[None](), time.monotonic()
     left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
@@ -74,7 +72,7 @@ def _memory_mb() -> float:
     return sum(process.memory_info().rss for process in [me, *me.children(recursive=True)]) / 1e6
 
 
-def _jobs(window: "Window", first_seed: int) -> tuple[dict[str, float], float, float]:
+def _jobs(window: Window, first_seed: int) -> tuple[dict[str, float], float, float]:
     """The p99 delay while capturing, solving and executing; the frame rate; the peak memory."""
     desk, solving, memory, fps = window.desk, window.solving, 0.0, 0.0
     delays: dict[str, list[float]] = {"capturing": [], "solving": [], "executing": []}
@@ -106,6 +104,7 @@ def measure(launched: float) -> dict[str, Any]:
     figures["ready_s"] = round(time.monotonic() - launched, 2)
     stalls, fps, memory = _jobs(window, 0)
     window.commands["Four panes"].trigger()
+    _spin(lambda: all(not pane.stale for pane in window.panes.panes.values()))
     four_stalls, four_fps, four_memory = _jobs(window, ROUNDS)
     window.close()
     return figures | {

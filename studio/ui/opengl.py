@@ -11,7 +11,6 @@ _GL_RENDERER, _GL_VERSION = 0x1F01, 0x1F02
 def prepare() -> None:
     """Call before the application exists."""
     os.environ.setdefault("QT_QPA_PLATFORM", "xcb")
-    os.environ["QT_API"] = "pyside6"
     surface = QSurfaceFormat()
     surface.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     surface.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)

@@ -1,4 +1,4 @@
-"""One 3D pane: it draws the stage from a viewpoint, and turns the mouse into looking and pointing."""
+"""One 3D pane: the stage from one viewpoint, with the mouse for looking and pointing."""
 
 from typing import Any, Protocol
 
@@ -6,7 +6,7 @@ import numpy as np
 import pyvista
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 from pyvistaqt import QtInteractor
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkActor, vtkLight, vtkPolyDataMapper, vtkRenderer
@@ -16,7 +16,7 @@ from studio.core.frame import Frame
 from studio.ui.stage import Prop, Stage
 from studio.ui.theme import Theme
 from studio.ui.viewpoint import Viewpoint
-from studio.ui.widgets import label
+from studio.ui.widgets import column, label
 
 CLICK_PIXELS = 4
 _BACKDROP_DEPTH = 2.5
@@ -49,10 +49,9 @@ class Pane(QWidget):
         self.plotter.setAcceptDrops(False)
         self.plotter.setMinimumSize(120, 90)
         self.plotter.installEventFilter(self)
-        layout = QVBoxLayout(self, spacing=0)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.title)
+        layout = column(self.title, spacing=0)
         layout.addWidget(self.plotter, 1)
+        self.setLayout(layout)
         self._scene, self._front = self.plotter.renderer, vtkRenderer()
         self._front.SetLayer(1)
         self._front.SetActiveCamera(self._scene.GetActiveCamera())
@@ -67,7 +66,8 @@ class Pane(QWidget):
         self._actors: dict[str, tuple[vtkActor, int]] = {}
         self._backdrop: Any = None
         self._pressed: Array | None = None
-        self._last, self._dragging_tool = np.zeros(2), False
+        self._last: Array = np.zeros(2)
+        self._dragging_tool = False
         stage.changed.connect(self._on_stage)
         theme.changed.connect(self._restyle)
 

@@ -19,7 +19,7 @@ SIDE_PANE_SECONDS = 0.1  # between draws of a small pane while the main one is b
 
 
 class Panes(QSplitter):
-    """The perspective pane, with the others in a column beside it. Each is made when first shown."""
+    """The perspective pane, with the others in a column beside it. Each is made on first use."""
 
     clicked = Signal(object, object)  # Pane, pixel
 

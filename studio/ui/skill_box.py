@@ -19,7 +19,7 @@ from studio.project.records import MAX_NAME
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
 from studio.ui.library import Library
-from studio.ui.widgets import column, label, row
+from studio.ui.widgets import column, configured, label, row
 
 
 class SkillDialog(QDialog):
@@ -70,12 +70,14 @@ class SkillBox(QWidget):
     def __init__(self, desk: Desk, library: Library, actions: Actions) -> None:
         super().__init__()
         self._desk, self._library = desk, library
-        self.skills = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus, placeholderText="No skills yet")
+        self.skills = configured(
+            QComboBox(), focusPolicy=Qt.FocusPolicy.NoFocus, placeholderText="No skills yet"
+        )
         self.skills.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.force = QSpinBox(
-            suffix=" N", keyboardTracking=False, focusPolicy=Qt.FocusPolicy.ClickFocus
+        self.force = configured(
+            QSpinBox(), suffix=" N", keyboardTracking=False, focusPolicy=Qt.FocusPolicy.ClickFocus
         )
         self.force.setRange(1, int(desk.studio.robot.max_force))
         self.force.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
@@ -87,7 +89,7 @@ class SkillBox(QWidget):
         def without_project() -> str:
             return desk.locked or ("" if library.project else "Open a project first.")
 
-        add = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+        add = configured(QToolButton(), focusPolicy=Qt.FocusPolicy.NoFocus)
         add.setDefaultAction(
             actions.add("Edit", "New skill…", self._new, "Ctrl+N", "plus", without_project)
         )
@@ -95,7 +97,7 @@ class SkillBox(QWidget):
         actions.add(
             "Edit",
             "Delete skill",
-            lambda: library.skill and library.delete(library.skill),
+            self._delete,
             hindrance=without_skill,
         )
         top = row(self.skills, add)
@@ -137,6 +139,10 @@ class SkillBox(QWidget):
     def _new(self) -> None:
         fixtures = list(self._desk.studio.cell.fixtures)
         SkillDialog(self, "New skill", "", fixtures, self._library.create_skill).show()
+
+    def _delete(self) -> None:
+        if skill := self._library.skill:
+            self._library.delete(skill)
 
     def _rename(self) -> None:
         if skill := self._library.skill:

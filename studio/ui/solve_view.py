@@ -30,7 +30,7 @@ def _strokes(poses: Array, glyph: Array) -> Array:
 
 
 class SolveView(QObject):
-    """Shows the final result, unless the operator is replaying an iteration or scrubbing the plan."""
+    """Shows the result, unless the operator is replaying an iteration or scrubbing the plan."""
 
     redrawn = Signal()
 

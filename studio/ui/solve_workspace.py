@@ -15,7 +15,7 @@ from studio.ui.plots import Plot
 from studio.ui.solve_view import SolveView
 from studio.ui.solving import STEPS, Solving
 from studio.ui.theme import Theme
-from studio.ui.widgets import column, label, panel, row
+from studio.ui.widgets import column, configured, label, panel, row
 
 _TICKS = 500
 _JOINT_COLOURS = ["x", "y", "z", "warn", "grasp", "anchor", "muted"]
@@ -27,7 +27,7 @@ class Scrubbed(QWidget):
     def __init__(self, plot: Plot) -> None:
         super().__init__()
         self.plot, self.caption = plot, label(role="muted")
-        self.slider = QSlider(Qt.Orientation.Horizontal, enabled=False)
+        self.slider = configured(QSlider(Qt.Orientation.Horizontal), enabled=False)
         self.caption.setFixedWidth(124)
         layout = column(plot, row(self.slider, self.caption), spacing=2)
         layout.setStretch(0, 1)

@@ -76,7 +76,8 @@ class Solving(QObject):
             return Next("Plan", "The arm does not move.", self.plan, 2)
         if desk.stopped:
             return Next("Execute", "The arm is stopped. Press Resume first.", step=3)
-        hint = f"The arm will follow the drawn path: {self.prepared.plan.duration:.0f} s at full speed."
+        seconds = self.prepared.plan.duration
+        hint = f"The arm will follow the drawn path: {seconds:.0f} s at full speed."
         sure = self.solution.confidence >= CONFIDENT
         return Next("Execute" if sure else "Execute anyway", hint, self.execute, 3)
 

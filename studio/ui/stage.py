@@ -70,7 +70,9 @@ class Stage(QObject):
 
 def surface(mesh: Mesh) -> pyvista.PolyData:
     """Smooth where the mesh is, with its creases kept sharp."""
-    data = pyvista.PolyData.from_regular_faces(np.array(mesh.vertices), np.array(mesh.faces))
+    data = pyvista.PolyData.from_regular_faces(
+        np.array(mesh.vertices, float), np.array(mesh.faces, int)
+    )
     shaded: pyvista.PolyData = data.compute_normals(
         cell_normals=False, split_vertices=True, feature_angle=42, consistent_normals=False
     )

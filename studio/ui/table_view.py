@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject
 from studio.app.messages import Report
 from studio.app.sight import Sight
 from studio.core.arrays import Array, thin
+from studio.core.convex import Convex
 from studio.sim.shape import Item
 from studio.ui.desk import Desk
 from studio.ui.figures import Figures, colour_name
@@ -51,6 +52,16 @@ class TableView(QObject):
 
     def _load(self, visuals: "Sequence[LinkVisual]") -> None:
         self.figures.load(visuals)
+        # The first prop of each kind costs a shader, 100 ms in software. Pay now, out of sight
+        # inside the table, rather than in the middle of the first search.
+        speck = Convex.box((0.002,) * 3, (0.5, 0, -0.02)).mesh
+        kinds = [
+            Prop(surface(speck), opacity=0.5),
+            Prop(dots(speck.vertices, np.zeros((8, 3), np.uint8)), size=5),
+            Prop(lines(speck.vertices[None])),
+        ]
+        for index, prop in enumerate(kinds):
+            self._stage.put(f"warm/{index}", prop)
 
     def _draw_workcell(self) -> None:
         cell, put = self._desk.studio.cell, self._stage.put

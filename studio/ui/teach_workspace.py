@@ -16,7 +16,7 @@ from studio.ui.plots import Plot
 from studio.ui.teaching import STEPS, Teaching
 from studio.ui.teleop import Teleop
 from studio.ui.theme import Theme
-from studio.ui.widgets import action_button, column, label, panel, row
+from studio.ui.widgets import action_button, column, configured, label, panel, row
 
 PLOT_SECONDS, PLOT_MS = 20, 250
 _AXES = ("Along x", "Along y", "Along z", "About x", "About y", "About z")
@@ -29,7 +29,9 @@ class DemoList(QWidget):
         super().__init__()
         self._library, self._theme = library, theme
         self._shown: list[StoredDemo] = []
-        self.list = QListWidget(iconSize=QSize(88, 88), viewMode=QListWidget.ViewMode.IconMode)
+        self.list = configured(
+            QListWidget(), iconSize=QSize(88, 88), viewMode=QListWidget.ViewMode.IconMode
+        )
         self.list.setGridSize(QSize(100, 116))
         self.list.setWrapping(False)
         self.list.setMovement(QListWidget.Movement.Static)
@@ -93,7 +95,8 @@ class TakePlot(Plot):
 
 
 def _key_legend() -> QGridLayout:
-    grid = QGridLayout(verticalSpacing=4, horizontalSpacing=14)
+    grid = QGridLayout()
+    grid.setVerticalSpacing(4)
     for index, (name, keys) in enumerate(zip(_AXES, AXIS_KEYS, strict=True)):
         caps = (label(key, "key") for key in keys)
         grid.addLayout(row(*caps, label(name, "muted"), None, spacing=4), index % 3, index // 3)

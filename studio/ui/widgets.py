@@ -1,13 +1,24 @@
 """Small widgets and layouts that the panels share."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QPushButton, QWidget
 
 from studio.ui.notices import Notices
 from studio.ui.theme import Theme
+
+W = TypeVar("W", bound=QObject)
+
+
+def configured(widget: W, **properties: object) -> W:
+    """Set Qt properties by name. PySide's constructors can too, but its type stubs deny it."""
+    for name, value in properties.items():
+        if not widget.setProperty(name, value):
+            raise AttributeError(f"{type(widget).__name__} has no property {name}")
+    return widget
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -19,7 +30,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 def button(text: str, act: Callable[[], object], name: str = "") -> QPushButton:
     """Without focus, so that Space and Enter never press it unasked."""
-    widget = QPushButton(text, objectName=name, focusPolicy=Qt.FocusPolicy.NoFocus)
+    widget = configured(QPushButton(text), objectName=name, focusPolicy=Qt.FocusPolicy.NoFocus)
     widget.clicked.connect(lambda: act())
     return widget
 
@@ -66,7 +77,7 @@ def column(*parts: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:
 
 
 def panel(layout: QLayout, margin: int = 0) -> QWidget:
-    widget = QWidget(objectName="panel")
+    widget = configured(QWidget(), objectName="panel")
     layout.setContentsMargins(margin, margin // 2, margin, margin // 2)
     widget.setLayout(layout)
     return widget
@@ -128,7 +139,7 @@ class NoticeList(QWidget):
             if notice.remedy:
                 layout.addLayout(row(button(notice.button, notice.remedy, "remedy"), None))
             layout.setContentsMargins(9, 7, 7, 7)
-            frame = QFrame(objectName="notice")
+            frame = configured(QFrame(), objectName="notice")
             frame.setProperty("tone", notice.tone)
             frame.setLayout(layout)
             self._frames.append(frame)

@@ -29,14 +29,15 @@ from studio.ui.teach_workspace import teach_workspace
 from studio.ui.teaching import Teaching
 from studio.ui.teleop import Teleop
 from studio.ui.theme import Theme
-from studio.ui.widgets import column, panel
+from studio.ui.widgets import column, configured, panel
 
 
 class Window(QMainWindow):
     """Opens `project`, or else the last one, or else the starter project. It owns `studio`."""
 
     def __init__(self, studio: Studio, project: Path | None = None) -> None:
-        super().__init__(windowTitle="Tabletop Studio")
+        super().__init__()
+        self.setWindowTitle("Tabletop Studio")
         self._settings = QSettings(
             str(USER.user_config_path / "window.ini"), QSettings.Format.IniFormat
         )
@@ -88,6 +89,7 @@ class Window(QMainWindow):
             self.desk.stop()
             self._remember()
             self.teaching.close()
+            self.undo.blockSignals(True)  # It announces its own clearing as it is destroyed.
             self.keyboard.close()
             self.library.close()
             self.desk.close()
@@ -98,15 +100,20 @@ class Window(QMainWindow):
         self.addToolBar(self.top)
         self.setStatusBar(StatusBar(self.desk))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.rail = QToolBar(objectName="rail", movable=False, iconSize=QSize(24, 24))
+        self.rail = configured(QToolBar(), objectName="rail", movable=False, iconSize=QSize(24, 24))
         self.rail.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.rail)
         group = QActionGroup(self)
         for number, workspace in enumerate(self.workspaces, start=1):
             action = self.commands.add(
-                "View", f"{workspace.name} workspace", partial(self._use, workspace), f"Ctrl+{number}",
-                workspace.icon, partial(self._cannot_use, workspace), toggle=True,
-            )  # fmt: skip
+                "View",
+                f"{workspace.name} workspace",
+                partial(self._use, workspace),
+                f"Ctrl+{number}",
+                workspace.icon,
+                partial(self._cannot_use, workspace),
+                toggle=True,
+            )
             action.setIconText(workspace.name)
             self.rail.addAction(group.addAction(action))
             self._timelines.addWidget(workspace.timeline)
@@ -121,7 +128,7 @@ class Window(QMainWindow):
         self.resizeDocks([bottom], [186], Qt.Orientation.Vertical)
 
     def _dock(self, title: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
-        dock = QDockWidget(title, self, objectName=title)
+        dock = configured(QDockWidget(title, self), objectName=title)
         dock.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
         dock.setWidget(content)
         self.addDockWidget(area, dock)

@@ -176,7 +176,7 @@ def test_a_mesh_file_is_put_on_the_table_and_a_broken_one_is_explained(operator,
         operator.until(lambda: not operator.desk.jobs.shown())
 
     open_mesh("broken.obj")
-    assert "broken.obj" in operator.notices
+    operator.until(lambda: "broken.obj" in operator.notices)
     assert operator.desk.studio.items is items
     open_mesh("carton.stl")
     assert operator.desk.target.points[:, 2].max() == pytest.approx(0.09, abs=0.004)
