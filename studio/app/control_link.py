@@ -34,6 +34,11 @@ class ControlLink(ABC):
         """Hold the arm now, and latch. Never blocks."""
         self._stops.value += 1
 
+    @property
+    def stops(self) -> int:
+        """How often Stop has been pressed."""
+        return self._stops.value
+
     def beat(self) -> None:
         """Say that the client is still watching. A moving arm is held when this ceases."""
         self._heartbeat.value = time.monotonic()

@@ -9,6 +9,7 @@ from studio.core.arrays import Array
 from studio.core.errors import InputError
 from studio.core.paths import NDF_MODEL
 from studio.core.workcell import load_workcell
+from studio.ndf.cloud import checked
 from studio.ndf.solution import Solution
 from studio.project.folder import Project, Skill
 from studio.project.starter import STARTER, own_starter_path
@@ -30,7 +31,7 @@ class CloudSolver:
     def solve(self, cloud: Array) -> Solution:
         self._skill = skill = self._skill or self._find()
         contact = fixture_of(self._cell, skill).contact
-        return Job().drain(self._compute.solve(skill.demos, contact, cloud))
+        return Job().drain(self._compute.solve(skill.demos, contact, checked(cloud)))
 
     def _find(self) -> Skill:
         project = Project(self._project or STARTER)

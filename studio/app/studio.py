@@ -15,7 +15,7 @@ from studio.app.messages import Report, SetTable
 from studio.app.sight import Sight
 from studio.app.take import Take
 from studio.app.workers import LocalWorker, ProcessWorker, Worker
-from studio.control.commands import Grip, Guard, Halt, Motion, Resume, Run
+from studio.control.commands import Grip, Guard, Halt, Motion, Resume, Run, Status
 from studio.core.arrays import Array
 from studio.core.errors import CancelledError, InputError, MotionError
 from studio.core.frame import Frame
@@ -164,12 +164,12 @@ class Studio:
 
     def park(self, job: Job) -> None:
         """Look, then take the arm home by a planned path."""
-        status = self.report(job).status
-        if status.grip is Grip.HOLDING:
-            raise MotionError("The hand is holding something. Put it down by teleop first.")
+        status, stops = self._empty_handed(job), self.control.stops
         scene = self.observe(job)
         plan = self.compute.call(job, Compute.park, status.joints, status.width, scene.objects)
         self._require_current(scene)
+        if self.control.stops != stops:  # even if Resume has followed
+            raise MotionError("Stop was pressed, so the arm was not parked.")
         self.guard(scene.objects, None)
         self.run(job, Run(plan))
 
@@ -207,9 +207,7 @@ class Studio:
     def plan(self, job: Job, scene: Scene, goal: Goal) -> Prepared:
         """Choose a grasp and a placement and plan the motion, or raise `PlanError`."""
         self._require_current(scene)
-        status, others = self.report(job).status, scene.others(goal.target)
-        if status.grip is Grip.HOLDING:
-            raise MotionError("The hand is holding something. Put it down by teleop first.")
+        status, others = self._empty_handed(job), scene.others(goal.target)
         plan = self.compute.call(job, Compute.plan, goal, status.joints, status.width, others)
         return Prepared(plan, scene, goal.target)
 
@@ -225,6 +223,12 @@ class Studio:
         after = self.observe(job)
         placed = prepared.plan.placement.motion.apply(prepared.target.points)
         return verify(prepared.scene, prepared.target, placed, fixture, after), after
+
+    def _empty_handed(self, job: Job) -> Status:
+        status = self.report(job).status
+        if status.grip is Grip.HOLDING:
+            raise MotionError("The hand is holding something. Put it down by teleop first.")
+        return status
 
     def _require_current(self, scene: Scene) -> None:
         if not self.is_current(scene):

@@ -1,7 +1,7 @@
 """Records one demonstration, whoever drives the arm."""
 
 import io
-from collections.abc import Iterator
+from collections import deque
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -18,12 +18,13 @@ from studio.core.scene import Scene, SceneObject
 from studio.core.workcell import Fixture
 from studio.project.folder import DemoFiles
 from studio.project.records import DemoRecord, PoseRecord
-from studio.project.streams import Message, encode_streams
+from studio.project.streams import StreamWriter
 
 MAX_SECONDS = 30 * 60
 NEAR_OBJECT = 0.04  # A grasp farther than this from the object's points caught something else.
 NEAR_FIXTURE = 0.03
 THUMBNAIL = 128
+RECENT = 2400  # statuses kept for plotting: 20 s
 
 
 def _encoded(image: Image.Image, kind: str) -> bytes:
@@ -36,19 +37,16 @@ class Take:
 
     def __init__(self, scene: Scene, target: SceneObject, fixture: Fixture, robot: str) -> None:
         self.scene, self.target, self.fixture, self._robot = scene, target, fixture, robot
-        self.statuses: list[Status] = []
+        self.recent = deque[Status](maxlen=RECENT)
+        self.began = self.seconds = 0.0  # by the arm's clock
         self.grasp: Pose | None = None  # the last successful one, in the cloud's frame
         self.holding = False
         self.motion = Pose()  # of the object, since its cloud was taken
         self.spoiled = ""  # why the take cannot be used, whatever happens next
         self._release: Pose | None = None
         self._placed, self._width = False, 0.0
-        self._images: list[tuple[float, str, bytes]] = []
+        self._streams = StreamWriter()
         self._created = datetime.now(UTC)
-
-    @property
-    def seconds(self) -> float:
-        return self.statuses[-1].time - self.statuses[0].time if self.statuses else 0.0
 
     @property
     def missing(self) -> str:
@@ -71,7 +69,7 @@ class Take:
             if not self._placed:
                 self.spoiled = f"A take can last {MAX_SECONDS // 60} minutes. Re-record."
             return
-        self.statuses.append(status)
+        self._record(status)
         holding = status.grip is Grip.HOLDING
         if holding and not self.holding:
             grasp = self.motion.inverse() @ status.hand
@@ -89,12 +87,13 @@ class Take:
         self.holding = holding
 
     def on_frame(self, frame: Frame) -> None:
-        if self.seconds <= MAX_SECONDS:
+        if self.recent and self.seconds <= MAX_SECONDS:
             jpeg = _encoded(Image.fromarray(frame.colour), "JPEG")
-            self._images.append((frame.time, frame.calibration.name, jpeg))
+            fields = {"frame_id": frame.calibration.name, "format": "jpeg", "data": jpeg}
+            self._streams.add("camera", frame.time - self.began, fields)
 
     def files(self, source: Literal["teleop", "scripted"]) -> DemoFiles:
-        """The finished demo. Encoding takes a moment, so the window calls this on a worker."""
+        """The finished demo. Nothing more is recorded after this."""
         if self.missing or self.grasp is None or self._release is None:
             raise InputError(self.missing)
         record = DemoRecord(
@@ -108,9 +107,7 @@ class Take:
             release=PoseRecord.of(self._release),
             width_m=self._width,
         )
-        return DemoFiles(
-            record, self.target.points, self._thumbnail(), encode_streams(self._messages())
-        )
+        return DemoFiles(record, self.target.points, self._thumbnail(), self._streams.finish())
 
     def _anchor(self) -> Pose:
         """The fixture's anchor, slid along the peg or the surface to where the object was left."""
@@ -132,19 +129,17 @@ class Take:
         crop = Image.fromarray(frame.colour).crop((x - half, y - half, x + half, y + half))
         return _encoded(crop.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.LANCZOS), "PNG")
 
-    def _messages(self) -> Iterator[Message]:
-        start = self.statuses[0].time
-        for status in self.statuses:
-            arrays = {
-                "joints": status.joints,
-                "commanded": status.commanded,
-                "hand_position": status.hand.position,
-                "hand_quaternion_xyzw": status.hand.quaternion_xyzw,
-            }
-            fields = {name: values.round(5).tolist() for name, values in arrays.items()}
-            grip = {"width": round(status.width, 5), "grip": status.grip.value}
-            yield Message("arm", status.time - start, fields | grip)
-        for time, camera, jpeg in self._images:
-            yield Message(
-                "camera", time - start, {"frame_id": camera, "format": "jpeg", "data": jpeg}
-            )
+    def _record(self, status: Status) -> None:
+        if not self.recent:
+            self.began = status.time
+        self.seconds = status.time - self.began
+        self.recent.append(status)
+        arrays = {
+            "joints": status.joints,
+            "commanded": status.commanded,
+            "hand_position": status.hand.position,
+            "hand_quaternion_xyzw": status.hand.quaternion_xyzw,
+        }
+        fields = {name: values.round(5).tolist() for name, values in arrays.items()}
+        grip = {"width": round(status.width, 5), "grip": status.grip.value}
+        self._streams.add("arm", self.seconds, fields | grip)

@@ -15,7 +15,9 @@ from studio.core.paths import RESOURCES
 
 def _start() -> None:
     """Become the window's process. The clock starts here, once any virtual screen is up."""
-    os.execv(sys.executable, [sys.executable, "-m", "studio.ui.measure", str(time.monotonic())])
+    # Not `-m`: spawned children import the main module again, and would each load the window.
+    program = f"from studio.ui.measure import main; main({time.monotonic()})"
+    os.execv(sys.executable, [sys.executable, "-c", program])
 
 
 def bench_ui() -> dict[str, Any]:

@@ -3,8 +3,7 @@
 import base64
 import io
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+import threading
 from typing import Any
 
 from mcap.writer import Writer
@@ -24,27 +23,31 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
 }
 
 
-@dataclass(frozen=True)
-class Message:
-    """One sample of a stream. Bytes among its fields are stored as base64."""
+class StreamWriter:
+    """Compresses each message as it comes, so that finishing takes no time. Thread-safe."""
 
-    topic: str
-    time: float  # seconds since the take began, as the device measured them
-    fields: dict[str, Any]
+    def __init__(self) -> None:
+        self._buffer, self._lock = io.BytesIO(), threading.Lock()
+        self._writer = writer = Writer(self._buffer, chunk_size=256 * 1024)
+        self._finished = False
+        writer.start(library="tabletop-studio")
+        self._channels = {}
+        for topic, properties in _SCHEMAS.items():
+            schema = json.dumps({"type": "object", "properties": properties}).encode()
+            schema_id = writer.register_schema(f"studio.{topic}", "jsonschema", schema)
+            self._channels[topic] = writer.register_channel(f"/{topic}", "json", schema_id)
 
+    def add(self, topic: str, time: float, fields: dict[str, Any]) -> None:
+        """`time` is in seconds since the take began. Bytes are stored as base64."""
+        stamp = max(round(time * 1e9), 0)
+        data = json.dumps(fields, default=lambda raw: base64.b64encode(raw).decode())
+        with self._lock:
+            if not self._finished:
+                self._writer.add_message(self._channels[topic], stamp, data.encode(), stamp)
 
-def encode_streams(messages: Iterable[Message]) -> bytes:
-    buffer = io.BytesIO()
-    writer = Writer(buffer)
-    writer.start(library="tabletop-studio")
-    channels = {}
-    for topic, properties in _SCHEMAS.items():
-        schema = json.dumps({"type": "object", "properties": properties}).encode()
-        schema_id = writer.register_schema(f"studio.{topic}", "jsonschema", schema)
-        channels[topic] = writer.register_channel(f"/{topic}", "json", schema_id)
-    for message in messages:
-        stamp = max(round(message.time * 1e9), 0)
-        data = json.dumps(message.fields, default=lambda raw: base64.b64encode(raw).decode())
-        writer.add_message(channels[message.topic], stamp, data.encode(), stamp)
-    writer.finish()
-    return buffer.getvalue()
+    def finish(self) -> bytes:
+        with self._lock:
+            if not self._finished:
+                self._finished = True
+                self._writer.finish()
+            return self._buffer.getvalue()

@@ -7,6 +7,7 @@ import numpy as np
 import pybullet
 import trimesh
 
+from studio.core.arrays import unit
 from studio.core.frame import Calibration, Frame
 from studio.core.mesh import Mesh
 from studio.core.pose import Pose
@@ -75,9 +76,10 @@ class Mirror:
         surface = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
         if flat:
             surface.unmerge_vertices()
+        normals = unit(surface.faces_sparse @ surface.triangles_cross)  # weighted by area
         shape = self._bullet.createVisualShape(
             pybullet.GEOM_MESH, vertices=surface.vertices.tolist(),
-            indices=surface.faces.ravel().tolist(), normals=surface.vertex_normals.tolist(),
+            indices=surface.faces.ravel().tolist(), normals=normals.tolist(),
             uvs=np.zeros((len(surface.vertices), 2)).tolist(), rgbaColor=(*colour, 1),
         )  # fmt: skip
         body: int = self._bullet.createMultiBody(0, -1, shape)

@@ -4,7 +4,14 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QTabBar, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QSizePolicy,
+    QTabBar,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from studio.ndf.solution import ROLES, Choice, Solution
 from studio.ui.actions import Actions
@@ -27,7 +34,8 @@ class Candidates(QWidget):
         self.table = configured(QTreeWidget(), rootIsDecorated=False, uniformRowHeights=True)
         self.table.setHeaderLabels(["Rank", "Distance", "Misfit", ""])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.setMinimumHeight(80)
+        self.table.setMinimumHeight(70)
+        self.table.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._summary = label(role="muted", wrap=True)
         pick = actions.add(
@@ -41,7 +49,9 @@ class Candidates(QWidget):
             "Pose search", "Veto or allow the candidate", self._veto, "V", hindrance=self._hindrance
         )
         self.pick, self.veto = action_button(pick, "Pick"), action_button(veto, "Veto")
-        self.setLayout(column(self.tabs, self.table, self._summary, row(self.pick, self.veto)))
+        layout = column(self.tabs, self.table, self._summary, row(self.pick, self.veto))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
         self.tabs.currentChanged.connect(self._on_tab)
         self.table.itemSelectionChanged.connect(self._on_selection)
         solving.changed.connect(self._fill)

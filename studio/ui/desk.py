@@ -3,10 +3,12 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QUndoStack
 
 from studio.app.compute import Compute
 from studio.app.job import Job
@@ -19,6 +21,7 @@ from studio.sim.shape import Item, Shape
 from studio.sim.staging import upright
 from studio.ui.jobs import Jobs
 from studio.ui.notices import Notice, Notices
+from studio.ui.undo import Edit
 
 POLL_MS = 25
 TABLE = "table"  # the kind of every job that looks at the table or changes it
@@ -45,6 +48,7 @@ class Desk(QObject):
     def __init__(self, parent: QObject, studio: Studio) -> None:
         super().__init__(parent)
         self.studio, self.jobs, self.notices = studio, Jobs(self), Notices(self)
+        self.undo = QUndoStack(self)
         self.report: Report | None = None
         self.scene: Scene | None = None
         self.target: SceneObject | None = None
@@ -64,6 +68,7 @@ class Desk(QObject):
     def close(self) -> None:
         self.stop()
         self._timer.stop()
+        self.undo.blockSignals(True)  # It announces its own clearing as it is destroyed.
         self.jobs.close()
         self.studio.close()
 
@@ -105,7 +110,7 @@ class Desk(QObject):
         if self.report and self.report.status.grip is Grip.HOLDING:
             return Next(
                 "Put the object back",
-                "The hand is holding it. Or put it down by teleop.",
+                "The hand still holds it. This resets the simulation; teleop in Teach can also put it down.",
                 self.put_back,
             )
         if self.scene is None or not self.current:
@@ -176,7 +181,15 @@ class Desk(QObject):
             item = upright(self.studio.cell, make(job), self.rng, kept)
             self.studio.set_table(job, [*kept, item])
 
-        self._change("Setting the table", work)
+        def remember() -> None:
+            if before:
+                again, revert = (
+                    partial(self.set_items, items) for items in (self.studio.items, before)
+                )
+                self.undo.push(Edit("change of objects", again, revert, first=lambda: None))
+
+        before = self.studio.items
+        self._change("Setting the table", work, remember)
 
     def _change(
         self, label: str, work: Callable[[Job], object], then: Callable[[], object] = lambda: None

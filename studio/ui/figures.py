@@ -49,7 +49,7 @@ class Figures:
                 key, colour = f"{name}/{index}", ghost or part.colour
                 if key not in self._stage.props:
                     opacity = GHOST_OPACITY if ghost else 1
-                    self._stage.put(
-                        key, Prop(part.data, colour, "marks" if ghost else "world", opacity)
-                    )
+                    prop = Prop(part.data, colour, "marks" if ghost else "world", opacity)
+                    prop.overhead = link not in self._robot.fingers
+                    self._stage.put(key, prop)
                 self._stage.update(key, matrix=frames[link], colour=colour, visible=True)

@@ -30,11 +30,11 @@ def _handle_surface(handle: int) -> pyvista.PolyData:
     points = np.array(handle_points(handle), float)
     if handle < 3:
         shape = pyvista.Arrow(
-            start=points[0], direction=points[-1], tip_length=0.22, tip_radius=0.07,
-            tip_resolution=12, shaft_radius=0.018, shaft_resolution=6, scale=ARROW - 0.018,
+            start=points[0], direction=points[-1], tip_length=0.22, tip_radius=0.09,
+            tip_resolution=12, shaft_radius=0.028, shaft_resolution=9, scale=ARROW - 0.018,
         )  # fmt: skip
     else:
-        shape = pyvista.lines_from_points(points).tube(radius=0.0012, n_sides=5)
+        shape = pyvista.lines_from_points(points).tube(radius=0.002, n_sides=9)
     shape = shape.triangulate()
     return surface(Mesh(shape.points, shape.regular_faces))
 
@@ -102,9 +102,12 @@ class Gizmo(QObject):
 
     def hover(self, pane: Pane, pixel: Array) -> None:
         found = self._under(pane, pixel)
+        self._light(found[0] if found else None)
+
+    def _light(self, lit: int | None) -> None:
         for handle in range(6):
-            lit = found is not None and found[0] == handle
-            self._stage.update(f"gizmo/{handle}", colour="warn" if lit else "xyz"[handle % 3])
+            colour = "warn" if handle == lit else "xyz"[handle % 3]
+            self._stage.update(f"gizmo/{handle}", colour=colour)
 
     def press(self, pane: Pane, pixel: Array) -> bool:
         if self.pose is None or (found := self._under(pane, pixel)) is None:
@@ -127,6 +130,7 @@ class Gizmo(QObject):
 
     def release(self) -> None:
         drag, self._drag = self._drag, None
+        self._light(None)
         if drag and drag.amount:
             self.dropped.emit(self.pose)
 

@@ -15,6 +15,7 @@ from studio.ui.window import Window
 
 
 def open_window(project: Path | None) -> tuple[QApplication, Window]:
+    sys.setswitchinterval(0.001)  # The window's thread asks for the GIL once for each event.
     opengl.prepare()
     application = QApplication(["Tabletop Studio"])
     application.setStyle("Fusion")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pydantic import ValidationError
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoStack
 
 from studio.app.take import Take
 from studio.core.errors import InputError, StudioError
@@ -15,7 +14,7 @@ from studio.project.folder import Project, Skill, StoredDemo, check_name_is_free
 from studio.project.records import MAX_NAME, SkillRecord
 from studio.ui.desk import Desk
 from studio.ui.notices import Notice
-from studio.ui.undo import Edit
+from studio.ui.undo import Act, Edit
 
 FIRST_SKILL = "mug-on-rack"
 
@@ -26,9 +25,9 @@ class Library(QObject):
     changed = Signal()
     opened = Signal(object)  # Path
 
-    def __init__(self, desk: Desk, undo: QUndoStack) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._desk, self._undo = desk, undo
+        self._desk, self._undo = desk, desk.undo
         self.project: Project | None = None
         self.skills: list[Skill] = []
         self.unsaved: dict[str, tuple[Skill, Take]] = {}  # being written, or failed to be
@@ -126,16 +125,13 @@ class Library(QObject):
         check_name_is_free(record.name, [s for s in self.skills if not skill or s.id != skill.id])
         return record
 
-    def _push(self, text: str, do: Callable[[], object], revert: Callable[[], object]) -> None:
-        self._undo.push(Edit(text, lambda: self._write(do), lambda: self._write(revert)))
+    def _push(self, text: str, *acts: Act) -> None:
+        """An `Edit` whose functions run on the writer's thread."""
+        self._undo.push(Edit(text, *(partial(self._write, act) for act in acts)))
 
-    def _push_addition(self, text: str, folder: Path, create: Callable[[], object]) -> None:
-        project, first = self._open_project(), [create]
-        self._push(
-            text,
-            lambda: first.pop()() if first else project.restore(folder),
-            lambda: project.trash(folder),
-        )
+    def _push_addition(self, text: str, folder: Path, create: Act) -> None:
+        project = self._open_project()
+        self._push(text, lambda: project.restore(folder), lambda: project.trash(folder), create)
 
     def _write(self, work: Callable[[], object], reread: bool = True) -> None:
         def run() -> None:
@@ -161,6 +157,7 @@ class Library(QObject):
             notices.say(problem)
         if not self.unsaved:
             notices.set("unsaved", None)
+            notices.set("closing", None)
         damaged = self.project.damaged if self.project else {}
         lines = [
             f"{path.parent.name}/{path.name}: {why}" for path, why in list(damaged.items())[:3]

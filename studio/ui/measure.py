@@ -32,14 +32,14 @@ def _spin(until: Callable[[], object], each: Callable[[], object] = lambda: None
     def tick() -> None:
         served.append(time.monotonic())
         each()
-        if until() or served[-1] - served[0] > 120:
-            loop.quit()
+        if (met := bool(until())) or served[-1] - served[0] > 120:
+            loop.exit(0 if met else 1)
 
     timer.timeout.connect(tick)
     timer.start(round(1000 * PROBE))
-    loop.exec()
+    gave_up = loop.exec()
     timer.stop()
-    if not until():
+    if gave_up:
         raise StudioError("The window did not get on with the benchmark's job.")
     arrivals = np.arange(served[0], served[-1], PROBE)
     return list(np.array(served)[np.searchsorted(served, arrivals)] - arrivals)
@@ -104,7 +104,8 @@ def measure(launched: float) -> dict[str, Any]:
     figures["ready_s"] = round(time.monotonic() - launched, 2)
     stalls, fps, memory = _jobs(window, 0)
     window.commands["Four panes"].trigger()
-    _spin(lambda: all(not pane.stale for pane in window.panes.panes.values()))
+    _spin(lambda: all(pane.frames for pane in window.panes.panes.values()))
+    _spin(lambda: True)
     four_stalls, four_fps, four_memory = _jobs(window, ROUNDS)
     window.close()
     return figures | {
@@ -117,5 +118,5 @@ def measure(launched: float) -> dict[str, Any]:
     }
 
 
-if __name__ == "__main__":
-    print(json.dumps(measure(float(sys.argv[1]))))
+def main(launched: float) -> None:
+    print(json.dumps(measure(launched)))

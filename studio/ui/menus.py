@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QActionGroup, QUndoStack
+from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QToolBar, QToolButton, QWidget
 
 from studio.project.starter import own_starter
@@ -49,9 +49,7 @@ def _when_free(desk: Desk, act: Callable[[Path], object]) -> Callable[[Path], ob
     return lambda path: desk.notices.say(desk.hindrance, "warn") if desk.hindrance else act(path)
 
 
-def add_project_actions(
-    window: QWidget, actions: Actions, desk: Desk, library: Library, undo: QUndoStack
-) -> None:
+def add_project_actions(window: QWidget, actions: Actions, desk: Desk, library: Library) -> None:
     def busy() -> str:
         return desk.hindrance
 
@@ -65,7 +63,7 @@ def add_project_actions(
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.show()
 
-    add = actions.add
+    add, undo = actions.add, desk.undo
     add("File", "Open or create a project…", open_project, "Ctrl+O", "folder-open-outline", busy)
     add("File", "Open the starter project", lambda: library.open(own_starter), hindrance=busy)
     add("File", "Quit", window.close, "Ctrl+Q")
@@ -75,7 +73,7 @@ def add_project_actions(
         undo.undo,
         "Ctrl+Z",
         "undo",
-        lambda: desk.locked or ("" if undo.canUndo() else "Nothing to undo."),
+        lambda: busy() or ("" if undo.canUndo() else "Nothing to undo."),
     )
     forth = add(
         "Edit",
@@ -83,7 +81,7 @@ def add_project_actions(
         undo.redo,
         "Ctrl+Shift+Z Ctrl+Y",
         "redo",
-        lambda: desk.locked or ("" if undo.canRedo() else "Nothing to redo."),
+        lambda: busy() or ("" if undo.canRedo() else "Nothing to redo."),
     )
     undo.undoTextChanged.connect(lambda text: back.setText(f"Undo {text}".strip()))
     undo.redoTextChanged.connect(lambda text: forth.setText(f"Redo {text}".strip()))

@@ -12,7 +12,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkActor, vtkLight, vtkPolyDataMapper, vtkRenderer
 
 from studio.core.arrays import Array
-from studio.core.frame import Frame
+from studio.core.frame import Calibration, Frame
 from studio.ui.stage import Prop, Stage
 from studio.ui.theme import Theme
 from studio.ui.viewpoint import Viewpoint
@@ -48,7 +48,6 @@ class Pane(QWidget):
         self.plotter = QtInteractor(self, multi_samples=4 if smooth else 0, lighting="none")
         self.plotter.setAcceptDrops(False)
         self.plotter.setMinimumSize(120, 90)
-        self.plotter.installEventFilter(self)
         layout = column(self.title, spacing=0)
         layout.addWidget(self.plotter, 1)
         self.setLayout(layout)
@@ -65,9 +64,11 @@ class Pane(QWidget):
             renderer.AddLight(light)
         self._actors: dict[str, tuple[vtkActor, int]] = {}
         self._backdrop: Any = None
+        self._camera: Calibration | None = None
         self._pressed: Array | None = None
         self._last: Array = np.zeros(2)
         self._dragging_tool = False
+        self.plotter.installEventFilter(self)
         stage.changed.connect(self._on_stage)
         theme.changed.connect(self._restyle)
 
@@ -97,11 +98,13 @@ class Pane(QWidget):
         texture = pyvista.Texture(frame.colour)
         texture.interpolate = True
         self._backdrop.SetTexture(texture)
-        self.view = Viewpoint.of_camera(camera)
+        self._camera = camera
         self.title.setText(f"Camera · {camera.name}")
         self.invalidate()
 
     def draw(self) -> None:
+        if self._camera:
+            self.view = Viewpoint.of_camera(self._camera, self.pixels)
         for name, prop in self._stage.props.items():
             if self._shows(prop.layer):
                 self._sync(name, prop)
@@ -128,6 +131,8 @@ class Pane(QWidget):
                 self.view.zoom(0.999 ** event.angleDelta().y(), pixel, self.pixels)
                 self.invalidate()
             return True
+        if event.type() == _Type.Resize:
+            self.invalidate()
         return event.type() in (_Type.KeyPress, _Type.KeyRelease)
 
     def _on_mouse(self, event: QMouseEvent, pixel: Array) -> None:
@@ -153,8 +158,8 @@ class Pane(QWidget):
             self.tool.drag(self, pixel)
         elif not self.view.fixed:
             plain = event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers()
-            if plain and self.view.angle is not None:
-                self.view.orbit(pixel - self._last)
+            if plain and self.name != "top":  # The side view turns, but stays level.
+                self.view.orbit((pixel - self._last) * (1, self.name != "side"))
             else:
                 self.view.pan(pixel - self._last, self.pixels)
             self.invalidate()
@@ -205,7 +210,8 @@ class Pane(QWidget):
             style.SetAmbient(0.36 if solid else 1)
             style.SetDiffuse(0.66 if solid else 0)
         style.SetColor(*self._rgb(prop.colour))
-        style.SetOpacity(prop.opacity)
-        style.SetBackfaceCulling(prop.opacity < 1)
+        opacity = min(prop.opacity, 0.25) if prop.overhead and self.name == "top" else prop.opacity
+        style.SetOpacity(opacity)
+        style.SetBackfaceCulling(opacity < 1)
         style.SetPointSize(prop.size * self.devicePixelRatioF())
         style.SetLineWidth(prop.size * self.devicePixelRatioF())

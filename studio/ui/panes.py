@@ -13,13 +13,12 @@ from studio.ui.stage import Stage
 from studio.ui.theme import Theme
 from studio.ui.viewpoint import Viewpoint
 
-VIEWS = ("perspective", "camera", "top", "side")
 FRAME_SECONDS = 1 / 60
 SIDE_PANE_SECONDS = 0.1  # between draws of a small pane while the main one is busy
 
 
 class Panes(QSplitter):
-    """The perspective pane, with the others in a column beside it. Each is made on first use."""
+    """The perspective pane, alone, beside one other, or in a grid. Each is made on first use."""
 
     clicked = Signal(object, object)  # Pane, pixel
 
@@ -28,7 +27,7 @@ class Panes(QSplitter):
         self._stage, self._theme = stage, theme
         # Multisampling cuts software rendering to a third of its speed.
         self._smooth = "llvmpipe" not in (opengl.renderer() or "llvmpipe")
-        self._column = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._columns = [QSplitter(Qt.Orientation.Vertical, self) for _ in range(2)]
         self._tool: Tool | None = None
         self._frame: Frame | None = None
         self._drawn: dict[str, float] = {}
@@ -36,24 +35,23 @@ class Panes(QSplitter):
         self._timer.timeout.connect(self._draw_next)
         self.panes: dict[str, Pane] = {}
         self.main = self._make("perspective")
-        self.addWidget(self.main)
-        self.addWidget(self._column)
-        self.setStretchFactor(0, 1)
         self.shown: tuple[str, ...] = ()
-        self.arrange(VIEWS[:1])
+        self.arrange(("perspective",))
 
     def arrange(self, views: tuple[str, ...]) -> None:
         self.shown = views
+        left, right = self._columns
         for name in views:
-            if name not in self.panes:
-                before = sum(other in self.panes for other in VIEWS[1 : VIEWS.index(name)])
-                self._column.insertWidget(before, self._make(name))
+            holder = left if name == "perspective" or name in views[3:] else right
+            holder.addWidget(self.panes.get(name) or self._make(name))
         for name, pane in self.panes.items():
             pane.setVisible(name in views)
         self.main.title.setVisible(len(views) > 1)
-        self._column.setVisible(len(views) > 1)
-        self._column.setSizes([100] * self._column.count())
-        self.setSizes([650, 350])
+        right.setVisible(len(views) > 1)
+        for holder in self._columns:
+            holder.setChildrenCollapsible(False)
+            holder.setSizes([1000] * holder.count())
+        self.setSizes([560, 440])
         self.show_frame(self._frame)
         self._schedule()
 

@@ -3,7 +3,6 @@
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoStack
 
 from studio.app.job import Job
 from studio.app.studio import Prepared, fixture_of
@@ -26,9 +25,9 @@ class Solving(QObject):
     changed = Signal()
     iterated = Signal()
 
-    def __init__(self, desk: Desk, library: Library, undo: QUndoStack) -> None:
+    def __init__(self, desk: Desk, library: Library) -> None:
         super().__init__(desk)
-        self._desk, self._library, self._undo = desk, library, undo
+        self._desk, self._library, self._undo = desk, library, desk.undo
         self.colouring: Colouring | None = None
         self.iterations: list[Iteration] = []
         self.solution: Solution | None = None

@@ -27,6 +27,7 @@ class Prop:
     size: float = 2.0  # of points and lines, in pixels
     matrix: Array = field(default_factory=lambda: np.eye(4))
     visible: bool = True
+    overhead: bool = False  # would hide the table from above, so the top pane sees through it
     version: int = 0
 
 

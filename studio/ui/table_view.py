@@ -1,6 +1,7 @@
 """Draws the table as it is: workcell, arm, objects, and what the cameras found."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -61,7 +62,7 @@ class TableView(QObject):
             Prop(lines(speck.vertices[None])),
         ]
         for index, prop in enumerate(kinds):
-            self._stage.put(f"warm/{index}", prop)
+            self._stage.put(f"warm/{index}", replace(prop, layer="world"))
 
     def _draw_workcell(self) -> None:
         cell, put = self._desk.studio.cell, self._stage.put

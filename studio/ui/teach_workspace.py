@@ -18,7 +18,7 @@ from studio.ui.teleop import Teleop
 from studio.ui.theme import Theme
 from studio.ui.widgets import action_button, column, configured, label, panel, row
 
-PLOT_SECONDS, PLOT_MS = 20, 250
+PLOT_MS = 250
 _AXES = ("Along x", "Along y", "Along z", "About x", "About y", "About z")
 
 
@@ -45,6 +45,8 @@ class DemoList(QWidget):
         layout.addWidget(self._empty, 1)
         self.setLayout(layout)
         library.changed.connect(self._fill)
+        bar = self.list.horizontalScrollBar()
+        bar.rangeChanged.connect(lambda _, end: bar.setValue(end))  # The newest stays in view.
 
     @property
     def selected(self) -> StoredDemo | None:
@@ -68,7 +70,6 @@ class DemoList(QWidget):
                 )
         self.list.setVisible(self.list.count() > 0)
         self._empty.setVisible(self.list.count() == 0)
-        self.list.scrollToItem(self.list.item(self.list.count() - 1))
 
 
 class TakePlot(Plot):
@@ -84,9 +85,9 @@ class TakePlot(Plot):
 
     def _refresh(self) -> None:
         take = self._teaching.take
-        if take and len(take.statuses) > 1:
-            recent = take.statuses[-120 * PLOT_SECONDS :][::-10][::-1]
-            times = np.array([status.time for status in recent]) - take.statuses[0].time
+        if take and len(take.recent) > 1:
+            recent = list(take.recent)[::-10][::-1]
+            times = np.array([status.time for status in recent]) - take.began
             values = 1000 * np.array([(*status.hand.position, status.width) for status in recent])
             self.plot(times, values, ["x", "y", "z", "warn"])
         elif self._plotted:

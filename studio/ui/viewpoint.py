@@ -24,14 +24,15 @@ class Viewpoint:
     def preset(cls, name: str) -> "Viewpoint":
         """All of them face the arm from the front of the table, as the teleop keys do."""
         if name == "top":
-            return cls(np.array([0.47, 0.08, 0.1]), 0, np.pi / 2, 0.6, None)
+            return cls(np.array([0.45, 0.08, 0.1]), 0, np.pi / 2, 0.48, None)
         if name == "side":
-            return cls(np.array([0.5, 0.1, 0.22]), 0, 0, 0.6, None)
-        return cls(np.array([0.44, 0.07, 0.25]), np.radians(-14), np.radians(24), 0.8)
+            return cls(np.array([0.5, 0.1, 0.27]), 0, 0, 0.6, None)
+        return cls(np.array([0.44, 0.07, 0.28]), np.radians(-18), np.radians(22), 0.86)
 
     @classmethod
-    def of_camera(cls, camera: Calibration) -> "Viewpoint":
-        span = camera.height / camera.focal[1]
+    def of_camera(cls, camera: Calibration, size: Array) -> "Viewpoint":
+        """Wide enough for the whole image in a pane of `size`."""
+        span = float(max(camera.height, camera.width * size[1] / size[0]) / camera.focal[1])
         return cls(camera.pose.apply((0, 0, 1)), 0, 0, span, 2 * np.arctan(span / 2), camera.pose)
 
     @property

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
-from PySide6.QtGui import QActionGroup, QCloseEvent, QUndoStack
+from PySide6.QtGui import QActionGroup, QCloseEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QToolBar, QWidget
 
 from studio.app.studio import Studio
@@ -18,6 +18,7 @@ from studio.ui.feed import Feed
 from studio.ui.inspector import Inspector, Workspace
 from studio.ui.keyboard import Keyboard
 from studio.ui.library import Library
+from studio.ui.notices import Notice
 from studio.ui.panes import Panes
 from studio.ui.skill_box import SkillBox
 from studio.ui.solve_view import SolveView
@@ -42,9 +43,9 @@ class Window(QMainWindow):
             str(USER.user_config_path / "window.ini"), QSettings.Format.IniFormat
         )
         self.theme = theme = Theme(str(self._settings.value("theme", "dark")))
-        self.undo, self.stage = QUndoStack(self), Stage(self)
+        self.stage = Stage(self)
         self.desk = desk = Desk(self, studio)
-        self.library = library = Library(desk, self.undo)
+        self.library = library = Library(desk)
         self.keyboard, feed, table = (
             Keyboard(self, desk.stop),
             Feed(desk),
@@ -53,11 +54,11 @@ class Window(QMainWindow):
         self.panes = Panes(self.stage, theme)
         self.teleop = Teleop(desk, self.keyboard, self.stage, table.figures)
         self.teaching = Teaching(desk, library, self.teleop, feed)
-        self.solving = Solving(desk, library, self.undo)
+        self.solving = Solving(desk, library)
         self.solve_view = SolveView(desk, self.solving, self.stage, table.figures)
 
         self.commands = actions = Actions(self, theme)
-        menus.add_project_actions(self, actions, desk, library, self.undo)
+        menus.add_project_actions(self, actions, desk, library)
         menus.add_table_actions(self, actions, desk)
         menus.add_view_actions(actions, desk, self.panes, feed, theme)
         self.workspaces = [
@@ -84,12 +85,16 @@ class Window(QMainWindow):
         desk.new_object("mug")
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if "unsaved" in self.desk.notices.shown and "closing" not in self.desk.notices.shown:
+            text = "A take is not saved. Close again to lose it."
+            self.desk.notices.set("closing", Notice(text, "warn"))
+            event.ignore()
+            return
         if not self._closed:
             self._closed = True
             self.desk.stop()
             self._remember()
             self.teaching.close()
-            self.undo.blockSignals(True)  # It announces its own clearing as it is destroyed.
             self.keyboard.close()
             self.library.close()
             self.desk.close()

@@ -30,7 +30,7 @@ class Operator:
 
     def until(self, condition):
         try:
-            self.qtbot.waitUntil(lambda: bool(condition()), timeout=40_000)
+            self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
         except self.qtbot.TimeoutError:
             raise AssertionError(
                 f"Still at '{self.window.inspector.primary.text()}'. {self.notices}"

@@ -169,6 +169,8 @@ def test_a_mesh_file_is_put_on_the_table_and_a_broken_one_is_explained(operator,
     def open_mesh(name):
         operator.window.commands["Open mesh…"].trigger()
         dialog = next(d for d in operator.window.findChildren(QFileDialog) if d.isVisible())
+        dialog.activateWindow()
+        operator.until(lambda: QApplication.activeWindow() is dialog)
         QTest.keyClicks(field := dialog.findChild(QLineEdit), str(tmp_path / name))
         if popup := QApplication.activePopupWidget():
             popup.hide()
@@ -180,6 +182,8 @@ def test_a_mesh_file_is_put_on_the_table_and_a_broken_one_is_explained(operator,
     assert operator.desk.studio.items is items
     open_mesh("carton.stl")
     assert operator.desk.target.points[:, 2].max() == pytest.approx(0.09, abs=0.004)
+    operator.window.commands["Undo"].trigger()
+    operator.until(lambda: operator.desk.studio.items == items)
 
 
 def test_a_killed_compute_process_is_reported_and_restarted(operator):
