@@ -110,7 +110,7 @@ class Desk(QObject):
         if self.report and self.report.status.grip is Grip.HOLDING:
             return Next(
                 "Put the object back",
-                "The hand still holds it. This resets the simulation; teleop in Teach can also put it down.",
+                "The hand still holds it. This resets the simulation. Or use teleop.",
                 self.put_back,
             )
         if self.scene is None or not self.current:
