@@ -13,7 +13,7 @@ import numpy as np
 
 from studio.core.arrays import Array, thin
 from studio.core.demo import Demo
-from studio.core.goal import Goal
+from studio.core.goal import Goal, Push
 from studio.core.plan import Plan
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
@@ -45,29 +45,32 @@ class Compute:
     """Each method is a generator: it streams progress, and can be dropped between yields."""
 
     def __init__(self, cell: Workcell, model: Path) -> None:
-        self._cell, self._model, self._robot = cell, model, load_robot(cell.robot)
+        self.cell, self._model, self.robot = cell, model, load_robot(cell.robot)
         self._skill: tuple[object, EncodedSkill] | None = None
+
+    def use_torch(self) -> None:
+        import torch
+
+        torch.set_num_threads(1)  # The tensors are small, and the window needs the other core.
 
     @cached_property
     def _network(self) -> "DescriptorField":
-        import torch
-
         from studio.ndf.weights import load_field
 
-        torch.set_num_threads(1)  # The tensors are small, and the window needs the other core.
+        self.use_torch()
         return load_field(self._model)
 
     @cached_property
     def _checker(self) -> "CollisionChecker":
         from studio.motion.collision import CollisionChecker
 
-        return CollisionChecker(self._cell)
+        return CollisionChecker(self.cell)
 
     @cached_property
     def _planner(self) -> "Planner":
         from studio.motion.planner import Planner
 
-        return Planner(self._cell, self._checker)
+        return Planner(self.cell, self._checker)
 
     def encode(self, demos: Sequence[Demo], kind: ContactKind) -> Generator[str, None, None]:
         """Make ready to solve with these demos. The last set is remembered."""
@@ -78,7 +81,7 @@ class Compute:
             from studio.ndf.solver import EncodedSkill
 
             yield "Encoding the demos"
-            self._skill = key, EncodedSkill(network, demos, kind, self._robot.max_width)
+            self._skill = key, EncodedSkill(network, demos, kind, self.robot.max_width)
 
     def solve(
         self, demos: Sequence[Demo], kind: ContactKind, cloud: Array
@@ -89,8 +92,10 @@ class Compute:
         return (yield from self._skill[1].solve(cloud))
 
     def plan(
-        self, goal: Goal, joints: Array, width: float, others: Sequence[SceneObject]
+        self, goal: Goal | Push, joints: Array, width: float, others: Sequence[SceneObject]
     ) -> Generator[str, None, Plan]:
+        if isinstance(goal, Push):
+            return self._planner.push(goal, joints, width, others)
         return (yield from self._planner.pick_and_place(goal, joints, width, others))
 
     def park(
@@ -98,6 +103,12 @@ class Compute:
     ) -> Generator[str, None, Plan]:
         yield "Planning the way home"
         return self._planner.park(joints, width, objects)
+
+    def withdraw(
+        self, joints: Array, width: float, objects: Sequence[SceneObject]
+    ) -> Generator[str, None, Plan]:
+        yield "Planning the way out"
+        return self._planner.withdraw(joints, width, objects)
 
     def posture(
         self,
@@ -111,12 +122,12 @@ class Compute:
         from studio.motion.collision import VOXEL, Obstacle, Surroundings
 
         yield "Checking the pose"
-        (found,), (reached,) = solve_ik(self._robot, pose.matrix[None], joints[None])
+        (found,), (reached,) = solve_ik(self.robot, pose.matrix[None], joints[None])
         around = Surroundings(
             tuple(map(Obstacle, objects)), None if held is None else thin(held, VOXEL)
         )
         gap = self._checker.gap(found, width, around)
-        low, high = self._cell.workspace
+        low, high = self.cell.workspace
         if not reached:
             return Posture(pose, found, "Out of the arm's reach.")
         if gap.distance < -TOUCH:

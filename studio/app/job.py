@@ -24,6 +24,12 @@ class Job:
     def cancelled(self) -> bool:
         return self._cancelled.is_set()
 
+    def quietly(self) -> "Job":
+        """For a part of this job: cancelled with it, but reporting nothing."""
+        part = Job()
+        part._cancelled = self._cancelled
+        return part
+
     def check(self) -> None:
         if self.cancelled:
             raise CancelledError("Cancelled.")

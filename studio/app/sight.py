@@ -15,8 +15,6 @@ from studio.sim.shape import Item, Shape, Snapshot
 if TYPE_CHECKING:
     from studio.motion.visuals import LinkVisual
 
-CLEAR_HEIGHT = 0.38  # With the hand above this, the arm hides nothing on the table.
-
 
 class Sight:
     """Each method is a generator: it streams progress, and can be dropped between yields."""
@@ -27,6 +25,7 @@ class Sight:
         self._cell, self._robot = cell, load_robot(cell.robot)
         self._mirror = Mirror(cell)
         self._cameras = [SimCamera(self._mirror, calibration) for calibration in cell.cameras]
+        self._overhead = SimCamera(self._mirror, cell.overhead)
 
     def visuals(self) -> Generator[str, None, "tuple[LinkVisual, ...]"]:
         from studio.motion.visuals import link_visuals
@@ -39,6 +38,17 @@ class Sight:
 
         yield f"Making a {kind}"
         return generate(kind, seed)
+
+    def mess(self, count: int, crowded: bool, seed: int) -> Generator[str, None, list[Item]]:
+        from numpy.random import default_rng
+
+        from studio.sim.sundries import TOUCHING, box, messy_table
+
+        yield "Scattering boxes"
+        rng = default_rng(seed)
+        return messy_table(
+            self._cell.mat, [box(rng) for _ in range(count)], rng, TOUCHING * crowded
+        )
 
     def stock(self, items: Sequence[Item]) -> Generator[str, None, None]:
         self._mirror.stock(items)
@@ -55,8 +65,14 @@ class Sight:
             frames.append(camera.capture())
         yield "Finding objects"
         arm = arm_solids(self._robot, snapshot.joints, snapshot.width)
-        clear = bool(self._robot.hand(snapshot.joints).position[2] > CLEAR_HEIGHT)
+        clear = bool(self._robot.hand(snapshot.joints).position[2] > self._cell.clear_height)
         return Scene(find_objects(frames, self._cell, arm), tuple(frames), clear, epoch)
+
+    def overhead(self, snapshot: Snapshot, epoch: int) -> Generator[str, None, Scene]:
+        """The overhead camera's frame, with no objects found in it yet."""
+        yield "Looking from above"
+        self._mirror.show(snapshot)
+        return Scene((), (self._overhead.capture(),), False, epoch)
 
     def glance(self, snapshot: Snapshot, camera: int) -> Generator[str, None, Frame]:
         """One small frame, for the live feed."""

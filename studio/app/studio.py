@@ -11,7 +11,7 @@ from pathlib import Path
 from studio.app.compute import Compute, Posture
 from studio.app.control_link import ControlLink, LocalControl, ProcessControl
 from studio.app.job import Job
-from studio.app.messages import Report, SetTable
+from studio.app.messages import STOP_PRESSED, Report, SetTable
 from studio.app.sight import Sight
 from studio.app.take import Take
 from studio.app.workers import LocalWorker, ProcessWorker, Worker
@@ -19,7 +19,7 @@ from studio.control.commands import Grip, Guard, Halt, Motion, Resume, Run, Stat
 from studio.core.arrays import Array
 from studio.core.errors import CancelledError, InputError, MotionError
 from studio.core.frame import Frame
-from studio.core.goal import Goal
+from studio.core.goal import Goal, Grasp, Push
 from studio.core.paths import NDF_MODEL
 from studio.core.plan import Plan
 from studio.core.pose import Pose
@@ -41,14 +41,18 @@ class Prepared:
 
     plan: Plan
     scene: Scene
-    target: SceneObject
+    goal: Goal | Push
+
+    @property
+    def others(self) -> tuple[SceneObject, ...]:
+        return self.scene.others(*self.goal.touched)
 
 
 def fixture_of(cell: Workcell, skill: Skill) -> Fixture:
     if (fixture := cell.fixtures.get(skill.record.fixture)) is None:
         raise InputError(
             f"The skill '{skill.record.name}' needs a fixture named '{skill.record.fixture}'. "
-            f"This table has: {', '.join(cell.fixtures)}."
+            f"This table has: {', '.join(cell.fixtures) or 'none'}."
         )
     return fixture
 
@@ -60,11 +64,13 @@ class Studio:
     the caller must keep calling `control.beat()`. Without, all runs here, as fast as it can.
     """
 
-    def __init__(self, processes: bool = False, model: Path = NDF_MODEL) -> None:
-        self.cell = load_workcell()
+    def __init__(
+        self, processes: bool = False, model: Path = NDF_MODEL, cell: str = "panda-table"
+    ) -> None:
+        self.cell = load_workcell(cell)
         self.robot = load_robot(self.cell.robot)
         self.items: tuple[Item, ...] = ()
-        self._processes, self._model, self._epoch = processes, model, 0
+        self._processes, self._model, self.epoch = processes, model, 0
         self.control, self.sight, self.compute = self._control(), self._sight(), self._compute()
 
     def close(self) -> None:
@@ -98,7 +104,7 @@ class Studio:
 
     def set_table(self, job: Job, items: Sequence[Item]) -> None:
         """Start the simulation afresh, with the arm at home."""
-        self._epoch += 1
+        self.epoch += 1
         self.items = tuple(items)
         self.control.send(Guard())
         ticket = self.control.send(SetTable(self.items))
@@ -115,14 +121,14 @@ class Studio:
 
     def observe(self, job: Job) -> Scene:
         """Look with every camera, and find the objects."""
-        return self.sight.call(job, Sight.observe, self.report(job).snapshot, self._epoch)
+        return self.sight.call(job, Sight.observe, self.report(job).snapshot, self.epoch)
 
     def glance(self, job: Job, camera: int) -> Frame:
         return self.sight.call(job, Sight.glance, self.report(job).snapshot, camera)
 
     def is_current(self, scene: Scene) -> bool:
         """False once the arm has moved, or the table has been set, since `scene` was seen."""
-        return scene.epoch == self._epoch
+        return scene.epoch == self.epoch
 
     def guard(self, obstacles: Sequence[SceneObject], fixture: Fixture | None) -> None:
         """Tell the governor what to keep clear of, and which fixture teleop may touch."""
@@ -130,7 +136,7 @@ class Studio:
 
     def move(self, motion: Motion) -> int:
         """Send a motion without waiting for it."""
-        self._epoch += 1
+        self.epoch += 1
         return self.control.send(motion)
 
     def run(self, job: Job, motion: Motion) -> None:
@@ -167,15 +173,30 @@ class Studio:
         status, stops = self._empty_handed(job), self.control.stops
         scene = self.observe(job)
         plan = self.compute.call(job, Compute.park, status.joints, status.width, scene.objects)
-        self._require_current(scene)
-        if self.control.stops != stops:  # even if Resume has followed
-            raise MotionError("Stop was pressed, so the arm was not parked.")
+        self.require_current(scene)
+        self.require_no_stop(stops)
         self.guard(scene.objects, None)
+        self.run(job, Run(plan))
+
+    def withdraw(self, job: Job, scene: Scene, grasp: Grasp | None = None) -> None:
+        """Go straight up from among low objects, and then home.
+
+        If the hand is still at a `grasp` that failed, it opens first.
+        """
+        status, stops = self._empty_handed(job), self.control.stops
+        there = grasp and status.hand.position[2] < grasp.pose.position[2] + 0.005
+        width = grasp.opening if grasp and there else status.width
+        plan = self.compute.call(job, Compute.withdraw, status.joints, width, scene.objects)
+        self.require_no_stop(stops)
+        self.guard(
+            [o for o in scene.objects if o.points[:, 2].max() > status.hand.position[2] + 0.02],
+            None,
+        )
         self.run(job, Run(plan))
 
     def begin_take(self, skill: Skill, scene: Scene, target: SceneObject) -> Take:
         """Start recording. Drive the arm in any way, then call `end_take`."""
-        self._require_current(scene)
+        self.require_current(scene)
         if not scene.arm_clear:
             raise MotionError("The arm was in the cameras' way. Park it and look again.")
         take = Take(scene, target, fixture_of(self.cell, skill), self.robot.name)
@@ -204,16 +225,16 @@ class Studio:
         contact = fixture_of(self.cell, skill).contact
         return self.compute.call(job, Compute.solve, skill.demos, contact, cloud)
 
-    def plan(self, job: Job, scene: Scene, goal: Goal) -> Prepared:
+    def plan(self, job: Job, scene: Scene, goal: Goal | Push) -> Prepared:
         """Choose a grasp and a placement and plan the motion, or raise `PlanError`."""
-        self._require_current(scene)
-        status, others = self._empty_handed(job), scene.others(goal.target)
+        self.require_current(scene)
+        status, others = self._empty_handed(job), scene.others(*goal.touched)
         plan = self.compute.call(job, Compute.plan, goal, status.joints, status.width, others)
-        return Prepared(plan, scene, goal.target)
+        return Prepared(plan, scene, goal)
 
     def execute(self, job: Job, prepared: Prepared) -> None:
-        self._require_current(prepared.scene)
-        self.guard(prepared.scene.others(prepared.target), None)
+        self.require_current(prepared.scene)
+        self.guard(prepared.others, None)
         self.run(job, Run(prepared.plan))
 
     def verify(self, job: Job, prepared: Prepared, fixture: Fixture) -> tuple[Verdict, Scene]:
@@ -221,8 +242,9 @@ class Studio:
         assert prepared.plan.placement is not None
         self.pause(job, AFTERWARDS)
         after = self.observe(job)
-        placed = prepared.plan.placement.motion.apply(prepared.target.points)
-        return verify(prepared.scene, prepared.target, placed, fixture, after), after
+        (target,) = prepared.goal.touched
+        placed = prepared.plan.placement.motion.apply(target.points)
+        return verify(prepared.scene, target, placed, fixture, after), after
 
     def _empty_handed(self, job: Job) -> Status:
         status = self.report(job).status
@@ -230,7 +252,12 @@ class Studio:
             raise MotionError("The hand is holding something. Put it down by teleop first.")
         return status
 
-    def _require_current(self, scene: Scene) -> None:
+    def require_no_stop(self, stops: int) -> None:
+        """End a job if Stop was pressed since `control.stops` was read, even if Resume followed."""
+        if self.control.stops != stops:
+            raise MotionError(STOP_PRESSED)
+
+    def require_current(self, scene: Scene) -> None:
         if not self.is_current(scene):
             raise MotionError("The table may have changed since the last look. Look again.")
 

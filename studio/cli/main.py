@@ -2,11 +2,14 @@
 
 import argparse
 import os
+import re
 import sys
 from importlib import import_module
 from pathlib import Path
 
 from studio.core.errors import StudioError
+
+ORDERS = ("compact", "large-first", "small-first", "aspect-ratio", "color", "category", "own")
 
 
 def _count(text: str) -> int:
@@ -21,8 +24,26 @@ def _seed(text: str) -> int:
     return int(text)
 
 
+def _millimetres(text: str) -> float:
+    if not re.fullmatch(r"\d{1,5}([.,]\d+)?", text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of millimetres, 0 or more")
+    return float(text.replace(",", "."))
+
+
+def _order(text: str) -> str:
+    """An order's name, however it is spelled."""
+    name = re.sub(r"[\s_]+", "-", text.strip().lower())
+    return {
+        "colour": "color",
+        "aspect": "aspect-ratio",
+        "large": "large-first",
+        "small": "small-first",
+        "file": "own",
+    }.get(name, name)
+
+
 def build_parser() -> argparse.ArgumentParser:
-    """Each command's `handler` names a function in `studio.cli.commands`."""
+    """Each command's `handler` names a function in `cli.commands`, or in another module here."""
     shared = argparse.ArgumentParser(add_help=False)
     shared.add_argument(
         "--json", action="store_true", default=argparse.SUPPRESS,
@@ -65,16 +86,51 @@ def build_parser() -> argparse.ArgumentParser:
         help="default: the starter skills",
     )
     train = command(ndf, "train", "ndf_train", "train the descriptor field on procedural shapes")
-    train.add_argument(
-        "--out", type=Path, required=True, metavar="FILE", help="a new .safetensors file"
-    )
     train.add_argument("--shapes", type=_count, default=12000)
-    train.add_argument("--steps", type=_count, default=20000)
-    train.add_argument("--seed", type=_seed, default=0)
     show = command(
         ndf, "demonstrate", "ndf_demonstrate", "record demos with the scripted demonstrator"
     )
     show.add_argument("--project", type=Path, required=True, metavar="DIR")
+
+    detect = command(top, "detect", "knolling.detect", "find small objects in overhead photos")
+    detect.add_argument("images", nargs="+", type=Path, metavar="IMAGE")
+    knoll = command(top, "knoll", "knolling.knoll", "lay out the objects in size files")
+    knoll.add_argument(
+        "files", nargs="+", type=Path, metavar="CSV", help="with name, length_mm and width_mm"
+    )
+    knoll.add_argument(
+        "--gap-mm", type=_millimetres, default=15.0, metavar="MM", help="default: 15"
+    )
+    knoll.add_argument(
+        "--order", type=_order, default="compact", choices=ORDERS, help="own is the file's order"
+    )
+    knoll.add_argument(
+        "--table-mm",
+        type=_millimetres,
+        nargs=2,
+        default=[300.0, 340.0],
+        metavar=("X", "Y"),
+        help="default: 300 340",
+    )
+    knoll.add_argument("--export", type=Path, metavar="FILE", help="a new .png, .svg or .csv file")
+
+    models = command(top, "train", "", "train the knolling models").add_subparsers(
+        metavar="MODEL", required=True
+    )
+    corners = command(
+        models, "detector", "knolling.train", "train the detector on rendered pictures"
+    )
+    corners.add_argument("--pictures", type=_count, default=12000)
+    layout = command(models, "layout", "knolling.train", "train the layout model, or a baseline")
+    layout.add_argument(
+        "--model", choices=["transformer", "no-pretraining", "lstm", "mlp"], default="transformer"
+    )
+    for each, steps in ((train, 20000), (corners, 8000), (layout, 6000)):
+        each.add_argument(
+            "--out", type=Path, required=True, metavar="FILE", help="a new .safetensors file"
+        )
+        each.add_argument("--steps", type=_count, default=steps)
+        each.add_argument("--seed", type=_seed, default=0)
 
     bench = command(top, "bench", "", "benchmarks").add_subparsers(metavar="COMMAND", required=True)
     trials = command(bench, "ndf", "bench_ndf", "success on unseen objects, in simulation")
@@ -85,6 +141,18 @@ def build_parser() -> argparse.ArgumentParser:
     trials.add_argument("--meshes", type=Path, metavar="DIR", help="default: procedural objects")
     trials.add_argument("--trials", type=_count, default=100)
     trials.add_argument("--seed", type=_seed, default=0)
+    tidy = command(
+        bench, "knolling", "knolling.bench", "the layout models, and tidying in simulation"
+    )
+    tidy.add_argument("--trials", type=_count, default=50)
+    tidy.add_argument("--seed", type=_seed, default=0)
+    tidy.add_argument("--arm", choices=["wx200", "panda"], default="wx200")
+    tidy.add_argument("--arm-error", action="store_true", help="put the hand 5 to 8 mm off")
+    tidy.add_argument("--scenes", choices=["mixed", "touching", "bulky"], default="mixed")
+    tidy.add_argument("--without", choices=["sweep", "separate", "park"], nargs="+", default=[])
+    tidy.add_argument("--only-arm", action="store_true", help="skip the layout models")
+    tidy.add_argument("--photos", type=Path, metavar="DIR", help="also score the detector on these")
+    tidy.add_argument("--layouts", type=Path, metavar="CSV", help="also compare areas with these")
     command(bench, "ui", "bench_ui", "start-up time, frame rate, stalls and memory of the window")
     return parser
 
@@ -102,9 +170,9 @@ def main() -> int:
 
     output = Output(getattr(arguments, "json", False))
     try:
-        code: int = getattr(import_module("studio.cli.commands"), arguments.handler)(
-            arguments, output
-        )
+        module, _, name = arguments.handler.rpartition(".")
+        handler = getattr(import_module(f"studio.cli.{module or 'commands'}"), name)
+        code: int = handler(arguments, output)
     except StudioError as error:
         output.fail(str(error))
         return 1

@@ -19,6 +19,13 @@ def _lines(value: Any, indent: str = "") -> list[str]:
     return lines
 
 
+def table(rows: list[dict[str, Any]]) -> str:
+    """Aligned columns, under their keys."""
+    cells = [[str(cell) for cell in row] for row in (*rows[:1], *(row.values() for row in rows))]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
 class Output:
     """Once made, whatever else is printed, by PyBullet's C code too, goes to standard error."""
 

@@ -28,7 +28,7 @@ from studio.motion.ik import joint_step
 from studio.motion.robot import Robot
 
 PERIOD = 1 / 120
-EMPTY_WIDTH = 0.001  # Fingers closer than this hold nothing.
+EMPTY = 0.001  # Fingers this near to closed hold nothing.
 START_TOLERANCE = 0.02
 TELEOP_SPEED, TELEOP_TURN, TELEOP_GAIN = 0.2, 1.0, 14.0
 LEAST_AGILITY = 0.04  # the Jacobian's smallest singular value
@@ -41,7 +41,7 @@ class Controller:
     def __init__(self, arm: Arm, robot: Robot, governor: Governor) -> None:
         self._arm, self._robot, self._governor = arm, robot, governor
         self._speed = self._rate = 1.0  # as asked for, and as ramped so far
-        self._stopped = ""
+        self._stopped, self._empty_width = "", robot.min_width + EMPTY
         self.restart()
 
     def restart(self) -> None:
@@ -78,7 +78,7 @@ class Controller:
     def tick(self) -> Status:
         self._state = state = self._arm.read()
         self._rate += float(np.clip(self._speed - self._rate, -2 * PERIOD, 2 * PERIOD))
-        if self._grip is Grip.HOLDING and state.width < EMPTY_WIDTH:
+        if self._grip is Grip.HOLDING and state.width < self._empty_width:
             self._grip = Grip.LOST
             self._end("The grip was lost: the object slipped out of the fingers.")
         if self._activity is not None:
@@ -199,6 +199,6 @@ class Controller:
             yield
         self._fingers_moving = False
         if isinstance(step, Close):
-            self._grip = Grip.HOLDING if self._state.width >= EMPTY_WIDTH else Grip.MISSED
+            self._grip = Grip.HOLDING if self._state.width >= self._empty_width else Grip.MISSED
             if self._grip is Grip.MISSED:
                 raise MotionError("The grasp missed: the fingers closed on nothing.")

@@ -20,6 +20,11 @@ class ProjectError(StudioError):
 class PlanError(StudioError):
     """No safe motion reaches the goal. The arm has not moved."""
 
+    def __init__(self, message: str, reason: str = "") -> None:
+        """`reason` is the cause alone, as a clause."""
+        super().__init__(message)
+        self.reason = reason or message
+
 
 class MotionError(StudioError):
     """A motion was refused or ended early. The arm is holding."""

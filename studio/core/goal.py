@@ -25,6 +25,7 @@ class Placement:
     approach: Array  # from the end to where the last, straight stretch begins
     cost: float = 0.0
     source: int = 0
+    opening: float | None = None  # for letting go, if not the grasp's
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,3 +36,20 @@ class Goal:
     grasps: tuple[Grasp, ...]
     placements: tuple[Placement, ...]
     force: float
+    # For work from above among low objects: how far the hand comes straight down and goes straight
+    # up. It then also travels in straight lines, where those are clear.
+    clearance: float | None = None
+
+    @property
+    def touched(self) -> tuple[SceneObject, ...]:
+        return (self.target,)
+
+
+@dataclass(frozen=True, eq=False)
+class Push:
+    """Come down by `clearance` with closed fingers to any one of `hands`, and slide by `shift`."""
+
+    hands: tuple[Pose, ...]
+    shift: Array
+    touched: tuple[SceneObject, ...]
+    clearance: float

@@ -10,4 +10,6 @@ _ROOT = _PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent
 
 RESOURCES = _ROOT / "resources"
 NDF_MODEL = _ROOT / "models" / "ndf.safetensors"
+DETECTOR_MODEL = _ROOT / "models" / "detector.safetensors"
+LAYOUT_MODEL = _ROOT / "models" / "layout.safetensors"
 USER = PlatformDirs("tabletop-studio", appauthor=False)

@@ -23,5 +23,5 @@ class Scene:
     arm_clear: bool  # whether the arm was out of the cameras' way
     epoch: int = 0  # how many times the table had been disturbed; see `Studio.is_current`
 
-    def others(self, target: SceneObject | None) -> tuple[SceneObject, ...]:
-        return tuple(item for item in self.objects if item is not target)
+    def others(self, *targets: SceneObject | None) -> tuple[SceneObject, ...]:
+        return tuple(item for item in self.objects if item not in targets)

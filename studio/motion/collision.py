@@ -34,6 +34,7 @@ class Obstacle:
     def __init__(self, item: SceneObject) -> None:
         self.name, self.points = item.name, thin(item.points, VOXEL)
         self.centre: Array = self.points.mean(axis=0)
+        self.top = float(self.points[:, 2].max())
         self.radius = float(np.linalg.norm(self.points - self.centre, axis=1).max())
 
     @cached_property
@@ -48,7 +49,12 @@ class Surroundings:
     obstacles: tuple[Obstacle, ...] = ()
     held: Array | None = None  # (N, 3) in the hand frame
     touchable: frozenset[str] = frozenset()  # "table" or fixtures that need no gap
-    resting_on: frozenset[str] = frozenset()  # likewise, for the held object alone
+    resting_on: frozenset[str] = frozenset()  # likewise for the held object alone; obstacles too
+
+    @cached_property
+    def extents(self) -> Array:
+        """(5, N): the obstacles' centres, radii and tops."""
+        return np.array([(*o.centre, o.radius, o.top) for o in self.obstacles]).reshape(-1, 5).T
 
 
 class CollisionChecker:
@@ -69,6 +75,9 @@ class CollisionChecker:
             middle = (hull.low + hull.high) / 2
             self._centres[link, :, 0] = *middle, 1
             self._radii[link] = np.linalg.norm(hull.mesh.vertices - middle, axis=1).max()
+        self._halves = np.zeros((len(self.robot.links), 3))  # of their bounding boxes
+        for link, hull in self._hulls.items():
+            self._halves[link] = (hull.high - hull.low) / 2
         self._moving = np.array(self._links[1:])
         self._boxes = np.array([[solid.low, solid.high] for _, solid, _ in self._solids])
         self._pairs = np.array(self.robot.self_collision)
@@ -84,13 +93,16 @@ class CollisionChecker:
         """A gap for each pair of things that may be within `REACH` of each other."""
         frames = self.robot.link_frames(joints, width)
         centres = (frames @ self._centres)[:, :3, 0]
-        yield from self._solid_gaps(joints, width, centres, around)
-        for obstacle in around.obstacles:
-            apart = np.linalg.norm(centres - obstacle.centre, axis=1) - self._radii
-            for link in self._moving[apart[self._moving] < obstacle.radius + REACH]:
-                local = (obstacle.points - frames[link, :3, 3]) @ frames[link, :3, :3]
-                distance = self._hulls[link].distance(local, REACH).min()
-                yield Gap(float(distance), f"the arm and {obstacle.name}")
+        floors = centres[:, 2] - (np.abs(frames[:, 2, :3]) * self._halves).sum(axis=1)
+        yield from self._solid_gaps(joints, width, centres, floors, around)
+        moving, extents = self._moving[:, None], around.extents
+        apart = np.linalg.norm(centres[moving] - extents[:3].T, axis=2) - self._radii[moving]
+        near = (apart < extents[3] + REACH) & (floors[moving] < extents[4] + REACH)
+        for row, column in np.argwhere(near):
+            link, obstacle = self._moving[row], around.obstacles[column]
+            local = (obstacle.points - frames[link, :3, 3]) @ frames[link, :3, :3]
+            distance = self._hulls[link].distance(local, REACH).min()
+            yield Gap(float(distance), f"the arm and {obstacle.name}")
         if around.held is not None:
             held = Pose(self.robot.hand_frames(frames)).apply(around.held)
             yield from self._held_gaps(held, frames, centres, around)
@@ -99,13 +111,14 @@ class CollisionChecker:
         self._bullet.disconnect()
 
     def _solid_gaps(
-        self, joints: Array, width: float, centres: Array, around: Surroundings
+        self, joints: Array, width: float, centres: Array, floors: Array, around: Surroundings
     ) -> Iterator[Gap]:
         arm, radii, moving = self._arm, self._radii, self._moving
         arm.set(joints, width)
         spots = centres[moving, None]  # (links, 1, 3) against the solids' boxes (solids, 3)
         outside = spots - np.clip(spots, self._boxes[:, 0], self._boxes[:, 1])
         near = np.linalg.norm(outside, axis=2) < radii[moving, None] + REACH
+        near &= floors[moving, None] < self._boxes[:, 1, 2] + REACH
         for row, column in np.argwhere(near):
             name, _, body = self._solids[column]
             if name not in around.touchable:
@@ -130,7 +143,8 @@ class CollisionChecker:
             if name not in around.touchable | around.resting_on:
                 yield Gap(float(solid.distance(held, REACH).min()), f"the object and the {name}")
         for obstacle in around.obstacles:
-            if np.linalg.norm(obstacle.centre - middle) < obstacle.radius + radius:
+            near_it = np.linalg.norm(obstacle.centre - middle) < obstacle.radius + radius
+            if near_it and low[2] < obstacle.top + REACH and obstacle.name not in around.resting_on:
                 distance = np.min(obstacle.tree.query(held, distance_upper_bound=REACH)[0])
                 yield Gap(min(float(distance) - VOXEL, REACH), f"the object and {obstacle.name}")
         for link in np.unique(self._pairs[:, 0]):

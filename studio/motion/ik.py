@@ -1,6 +1,7 @@
 """Inverse kinematics by damped least squares, for many targets at once."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from studio.core.arrays import Array, Mask
 from studio.core.pose import Pose, twist_between
@@ -59,7 +60,23 @@ def straight_line(robot: Robot, start: Array, shift: Array) -> Array | None:
     count = max(int(np.ceil(np.linalg.norm(shift) / 0.005)), 2)
     targets = np.tile(robot.hand(start).matrix, (count, 1, 1))
     targets[:, :3, 3] += np.linspace(0, 1, count + 1)[1:, None] * shift
-    joints, reached = solve_ik(robot, targets, np.tile(start, (count, 1)), iterations=15)
+    return _follow(robot, start, targets, np.tile(start, (count, 1)))
+
+
+def straight_between(robot: Robot, start: Array, end: Array) -> Array | None:
+    """Joints (N, J) that carry the hand straight from one posture to another, turning evenly."""
+    hand = robot.hand(start)
+    twist = hand.twist_to(robot.hand(end))
+    count = int(max(np.linalg.norm(twist[:3]) / 0.005, np.abs(end - start).max() / 0.03)) + 2
+    shares = np.linspace(0, 1, count + 1)[1:, None]
+    targets = np.tile(hand.matrix, (count, 1, 1))
+    targets[:, :3, 3] += shares * twist[:3]
+    targets[:, :3, :3] = Rotation.from_rotvec(shares * twist[3:]).as_matrix() @ hand.rotation
+    return _follow(robot, start, targets, start + shares * (end - start))
+
+
+def _follow(robot: Robot, start: Array, targets: Array, seeds: Array) -> Array | None:
+    joints, reached = solve_ik(robot, targets, seeds, iterations=15)
     path = np.vstack([start, joints])
     smooth = np.abs(np.diff(path, axis=0)).max() < 0.08  # else it nears a singularity
     return path if reached.all() and smooth else None

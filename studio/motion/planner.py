@@ -9,12 +9,13 @@ import numpy as np
 
 from studio.core.arrays import Array, unit
 from studio.core.errors import PlanError
-from studio.core.goal import Goal, Grasp, Placement
+from studio.core.goal import Goal, Grasp, Placement, Push
 from studio.core.plan import Close, Move, Open, Plan
+from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
 from studio.motion.collision import CollisionChecker, Obstacle, Surroundings
-from studio.motion.ik import postures, straight_line
+from studio.motion.ik import postures, straight_between, straight_line
 from studio.motion.paths import find_path
 from studio.motion.timing import time_corners, time_line
 
@@ -23,6 +24,8 @@ NEAR_MARGIN = 0.0015  # on the straight stretches, which end at the object or th
 APPROACH = 0.08
 LIFT = 0.10
 NEAR_SPEED = 0.12
+PUSH_SPEED = 0.06
+TRAVEL_SPEED = 0.5
 MAX_PAIRS = 150
 MAX_SEARCHES = 4
 
@@ -69,7 +72,7 @@ class Planner:
             if grasp not in picks:
                 yield f"Trying grasp {grasp.source + 1}"
                 try:
-                    picks[grasp] = self._pick(grasp, joints, target, rest)
+                    picks[grasp] = self._pick(grasp, joints, target, rest, goal.clearance)
                 except PlanError as error:
                     picks[grasp] = None
                     pick_reasons[str(error)] += 1
@@ -80,13 +83,56 @@ class Planner:
             tried += 1
             yield f"Trying grasp {grasp.source + 1} with placement {placement.source + 1}"
             try:
-                place = self._place(grasp, placement, pick.lift[-1], target, rest)
+                place = self._place(grasp, placement, pick.lift[-1], target, rest, goal.clearance)
                 searches += 1
                 return self._join(goal, grasp, placement, joints, pick, place, target, rest)
             except PlanError as error:
                 place_reasons[str(error)] += 1
         what, reasons = ("placement", place_reasons) if tried else ("grasp", pick_reasons)
-        raise PlanError(f"No {what} works: {reasons.most_common(1)[0][0]}. The arm has not moved.")
+        reason = reasons.most_common(1)[0][0]
+        raise PlanError(f"No {what} works: {reason}. The arm has not moved.", reason)
+
+    def push(self, push: Push, joints: Array, width: float, others: Sequence[SceneObject]) -> Plan:
+        """A stroke of the closed fingers that meets only what it is to push. Ends at home."""
+        robot, closed, up = self._robot, self._robot.min_width, np.array([0, 0, push.clearance])
+        rest = Surroundings(tuple(map(Obstacle, others)))
+        everything = Surroundings((*rest.obstacles, *map(Obstacle, push.touched)))
+        self._require_clear_start(joints, width, everything)
+        for hand in push.hands:
+            try:
+                start = next(self._postures(hand, joints))
+                down = self._line(start, up, closed, everything)[::-1]
+                stroke = self._line(start, push.shift, closed, rest)
+                back = self._line(stroke[-1], -0.003 * unit(push.shift), closed, rest)
+                rise = self._line(back[-1], up, closed, rest)
+                return Plan((
+                    Open("Close", closed),
+                    self._free("Reach", joints, down[0], closed, everything, direct=True),
+                    time_line(robot, "Approach", down, NEAR_SPEED),
+                    time_line(robot, "Push", stroke, PUSH_SPEED),
+                    time_line(robot, "Back off", back, PUSH_SPEED),
+                    time_line(robot, "Retreat", rise, NEAR_SPEED),
+                    self._free("Park", rise[-1], robot.home, closed, everything),
+                ))  # fmt: skip
+            except PlanError as error:
+                reason = str(error)
+        raise PlanError(f"The push cannot be made: {reason}. The arm has not moved.", reason)
+
+    def withdraw(self, joints: Array, width: float, objects: Sequence[SceneObject]) -> Plan:
+        """After a failed grip from above: straight up until clear of the objects, and then home."""
+        around = Surroundings(tuple(map(Obstacle, objects)))
+        for height in (0.02, 0.04, 0.06, 0.1):
+            rise = straight_line(self._robot, joints, np.array([0, 0, height]))
+            if rise is not None and self._checker.is_clear(rise[-1], width, around, FREE_MARGIN):
+                home = self._free("Park", rise[-1], self._robot.home, width, around)
+                return Plan(
+                    (
+                        Open("Let go", width),
+                        time_line(self._robot, "Retreat", rise, NEAR_SPEED),
+                        home,
+                    )
+                )
+        return self.park(joints, width, objects)
 
     def _require_clear_start(self, joints: Array, width: float, around: Surroundings) -> None:
         gap = self._checker.gap(joints, width, around)
@@ -104,8 +150,7 @@ class Planner:
                 raise PlanError(f"it needs a collision between {gap.between}")
         return path
 
-    def _postures(self, grasp: Grasp, placement: Placement | None, near: Array) -> Iterator[Array]:
-        pose = placement.motion @ grasp.pose if placement else grasp.pose
+    def _postures(self, pose: Pose, near: Array) -> Iterator[Array]:
         found = postures(self._robot, pose, near) if self._inside(pose.position) else []
         if not found:
             raise PlanError("it is out of the arm's reach")
@@ -115,16 +160,27 @@ class Planner:
         return bool(((position > self._workspace[0]) & (position < self._workspace[1])).all())
 
     def _pick(
-        self, grasp: Grasp, near: Array, target: Obstacle, rest: tuple[Obstacle, ...]
+        self,
+        grasp: Grasp,
+        near: Array,
+        target: Obstacle,
+        rest: tuple[Obstacle, ...],
+        clearance: float | None,
     ) -> _Pick:
         reaching = Surroundings((target, *rest))
-        lifting = replace(_carrying(grasp, target, rest), resting_on=self._supports)
-        for joints in self._postures(grasp, None, near):
+        # Going straight up, a low object slides off the neighbours that it touches.
+        beside = {
+            obstacle.name
+            for obstacle in rest
+            if clearance and obstacle.top < target.top + clearance / 2
+        }
+        lifting = replace(_carrying(grasp, target, rest), resting_on=self._supports | beside)
+        for joints in self._postures(grasp.pose, near):
             try:
-                back = -APPROACH * grasp.pose.rotation[:, 2]
+                back = -(clearance or APPROACH) * grasp.pose.rotation[:, 2]
                 return _Pick(
                     self._line(joints, back, grasp.opening, reaching),
-                    self._line(joints, np.array([0, 0, LIFT]), grasp.opening, lifting),
+                    self._line(joints, np.array([0, 0, clearance or LIFT]), grasp.opening, lifting),
                 )
             except PlanError as error:
                 failure = error
@@ -137,24 +193,35 @@ class Planner:
         near: Array,
         target: Obstacle,
         rest: tuple[Obstacle, ...],
+        clearance: float | None,
     ) -> tuple[Array, Array]:
         """Two paths from the release: back the way the object came in, and the hand's retreat."""
         carrying = _carrying(grasp, target, rest)
-        away = -APPROACH * unit((placement.motion @ grasp.pose).rotation[:, 2])
-        for joints in self._postures(grasp, placement, near):
+        hand, width = placement.motion @ grasp.pose, placement.opening or grasp.opening
+        away = -(clearance or APPROACH) * hand.rotation[:, 2]
+        for joints in self._postures(hand, near):
             try:
                 return (
-                    self._line(joints, placement.approach, grasp.opening, carrying),
-                    self._line(joints, away, grasp.opening, Surroundings(rest)),
+                    self._line(joints, placement.approach, width, carrying),
+                    self._line(joints, away, width, Surroundings(rest)),
                 )
             except PlanError as error:
                 failure = error
         raise failure
 
     def _free(
-        self, label: str, start: Array, end: Array, width: float, around: Surroundings
+        self,
+        label: str,
+        start: Array,
+        end: Array,
+        width: float,
+        around: Surroundings,
+        direct: bool = False,
     ) -> Move:
-        """A searched motion. The margin narrows near an end that is itself closer than that."""
+        """A searched motion, or if `direct`, the hand's straight line where that is clear.
+
+        The margin narrows near an end that is itself closer than that.
+        """
         ends = np.array([start, end])
         gaps = [self._checker.gap(joints, width, around) for joints in ends]
         if min(gaps).distance < NEAR_MARGIN:
@@ -168,6 +235,9 @@ class Planner:
                 joints, width, around, min(allowed, FREE_MARGIN)
             )
 
+        line = straight_between(self._robot, start, end) if direct else None
+        if line is not None and all(map(is_clear, line[::2])):
+            return time_line(self._robot, label, line, TRAVEL_SPEED)
         path = find_path(self._robot, start, end, is_clear)
         if path is None:
             raise PlanError(f"no collision-free path was found for the step '{label}'")
@@ -186,17 +256,22 @@ class Planner:
     ) -> Plan:
         robot, width, (entry, retreat) = self._robot, grasp.opening, place
         placed = Obstacle(SceneObject(target.name, placement.motion.apply(target.points)))
+        release, direct = placement.opening or width, goal.clearance is not None
         steps = (
             Open("Open", width),
-            self._free("Reach", joints, pick.back[-1], width, Surroundings((target, *rest))),
+            self._free(
+                "Reach", joints, pick.back[-1], width, Surroundings((target, *rest)), direct
+            ),
             time_line(robot, "Approach", pick.back[::-1], NEAR_SPEED),
             Close("Grasp", goal.force),
             time_line(robot, "Lift", pick.lift, 2 * NEAR_SPEED),
-            self._free("Carry", pick.lift[-1], entry[-1], width, _carrying(grasp, target, rest)),
+            self._free(
+                "Carry", pick.lift[-1], entry[-1], width, _carrying(grasp, target, rest), direct
+            ),
             time_line(robot, "Place", entry[::-1], NEAR_SPEED),
-            Open("Release", width),
+            Open("Release", release),
             time_line(robot, "Retreat", retreat, NEAR_SPEED),
-            self._free("Park", retreat[-1], robot.home, width, Surroundings((placed, *rest))),
+            self._free("Park", retreat[-1], robot.home, release, Surroundings((placed, *rest))),
         )
         return Plan(steps, grasp, placement)
 

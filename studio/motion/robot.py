@@ -2,25 +2,17 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from studio.core.arrays import Array, frozen
 from studio.core.paths import RESOURCES
 from studio.core.pose import Pose
-
-
-@dataclass(frozen=True, eq=False)
-class MeshFile:
-    """A link's geometry, and where it sits on the link."""
-
-    path: Path
-    origin: Pose
+from studio.motion.urdf import Geometry, numbers, origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,25 +21,8 @@ class Link:
 
     name: str
     parent: int  # the base's is -1
-    visual: MeshFile | None
-    collision: MeshFile | None
-
-
-def _numbers(element: ElementTree.Element | None, key: str) -> Array:
-    return np.array((element.get(key, "0 0 0") if element is not None else "0 0 0").split(), float)
-
-
-def _origin(element: ElementTree.Element) -> Pose:
-    origin = element.find("origin")
-    rotation = Rotation.from_euler("xyz", _numbers(origin, "rpy")).as_matrix()
-    return Pose.of(_numbers(origin, "xyz"), rotation)
-
-
-def _mesh_file(link: ElementTree.Element, role: str, folder: Path) -> MeshFile | None:
-    element, mesh = link.find(role), link.find(f"{role}/geometry/mesh")
-    if element is None or mesh is None:
-        return None
-    return MeshFile(folder / mesh.attrib["filename"].removeprefix("package://"), _origin(element))
+    visual: tuple[Geometry, ...]
+    collision: tuple[Geometry, ...]
 
 
 class Robot:
@@ -60,10 +35,13 @@ class Robot:
     def __init__(self, description: str) -> None:
         entry = json.loads((RESOURCES / "robots" / f"{description}.json").read_bytes())
         self.name: str = entry["name"]
-        self.urdf = Path(str(files(entry["urdf"]["package"]))) / entry["urdf"]["path"]
+        package = entry["urdf"].get("package")
+        folder = Path(str(files(package))) if package else RESOURCES / "robots"
+        self.urdf: Path = folder / entry["urdf"]["path"]
         self.lower, self.upper = frozen(entry["lower"]), frozen(entry["upper"])
         self.velocity, self.acceleration = frozen(entry["velocity"]), frozen(entry["acceleration"])
         self.jerk, self.home = frozen(entry["jerk"]), frozen(entry["home"])
+        self.min_width: float = entry["min_width"]
         self.max_width: float = entry["max_width"]
         self.max_force: float = entry["max_force"]
 
@@ -82,17 +60,20 @@ class Robot:
                 names.index(joint.findall(role)[0].attrib["link"]) for role in ("parent", "child")
             )
             parents[child] = parent
-            origin, axis = _origin(joint).matrix, _numbers(joint.find("axis"), "xyz")
+            place, axis = origin(joint).matrix, numbers(joint.find("axis"), "xyz")
             spin, slide = np.zeros((2, 4, 4))
             spin[:3, :3], slide[:3, 3] = np.cross(np.eye(3), axis), axis
-            self._terms[child] = origin @ np.stack([np.eye(4), spin, spin @ spin, slide])
+            self._terms[child] = place @ np.stack([np.eye(4), spin, spin @ spin, slide])
             self._axes[child] = axis
             {"revolute": self.revolute, "prismatic": self.fingers}.get(
                 joint.attrib["type"], []
             ).append(child)
-        folder = self.urdf.parent
+
+        def shapes(link: ElementTree.Element, role: str) -> tuple[Geometry, ...]:
+            return tuple(Geometry(element, self.urdf.parent) for element in link.findall(role))
+
         self.links = tuple(
-            Link(name, parent, _mesh_file(e, "visual", folder), _mesh_file(e, "collision", folder))
+            Link(name, parent, shapes(e, "visual"), shapes(e, "collision"))
             for name, parent, e in zip(names, parents, elements, strict=True)
         )
         self.hand_link = names.index(entry["hand_link"])
@@ -117,7 +98,7 @@ class Robot:
         return link_frames[..., self.hand_link, :, :] @ self.hand_offset.matrix
 
     def hand(self, joints: Array) -> Pose:
-        return Pose(self.hand_frames(self.link_frames(joints)))
+        return _hand(self, tuple(joints.tolist()))
 
     def hand_and_jacobian(self, joints: Array) -> tuple[Array, Array]:
         """The hand's frames, and (..., 6, J) maps from joint speeds to its twist in the world."""
@@ -132,6 +113,11 @@ class Robot:
         frames = self.link_frames(self.home, width)
         to_hand = Pose(self.hand_frames(frames)).inverse()
         return {link: to_hand @ Pose(frames[link]) for link in (self.hand_link, *self.fingers)}
+
+
+@lru_cache(8)  # A control tick asks several times for the same few postures.
+def _hand(robot: Robot, joints: tuple[float, ...]) -> Pose:
+    return Pose(robot.hand_frames(robot.link_frames(np.array(joints))))
 
 
 @cache

@@ -11,7 +11,7 @@ import trimesh
 from studio.core.files import write_atomically
 from studio.core.mesh import Mesh
 from studio.core.paths import USER
-from studio.motion.robot import MeshFile, Robot
+from studio.motion.robot import Link, Robot
 
 TRIANGLE_SHARE = 0.12
 _SHADES = {False: (0.93, 0.94, 0.95), True: (0.2, 0.21, 0.23)}
@@ -26,14 +26,12 @@ class LinkVisual:
     colour: tuple[float, float, float]
 
 
-def _simplified(file: MeshFile) -> dict[bool, trimesh.Trimesh]:
+def _simplified(link: Link) -> dict[bool, trimesh.Trimesh]:
     """A link's light and dark surfaces, keyed by whether they are the dark ones."""
     groups: dict[bool, list[trimesh.Trimesh]] = {}
-    for part in trimesh.load_scene(file.path).geometry.values():
-        material = getattr(part.visual, "material", None)
-        dark = material is not None and material.image is not None and material.main_color[1] < 99
-        bare = trimesh.Trimesh(file.origin.apply(part.vertices), part.faces)
-        groups.setdefault(bool(dark), []).append(bare)
+    for shape in link.visual:
+        for part, dark in shape.surfaces():
+            groups.setdefault(dark, []).append(part)
     simplified = {}
     for dark, parts in groups.items():
         whole = trimesh.util.concatenate(parts)
@@ -54,7 +52,7 @@ def link_visuals(robot: Robot) -> tuple[LinkVisual, ...]:
     except (OSError, ValueError, EOFError, BadZipFile):
         arrays = {}
         for index, link in enumerate(robot.links):
-            for dark, mesh in (_simplified(link.visual) if link.visual else {}).items():
+            for dark, mesh in _simplified(link).items():
                 arrays[f"v{index}-{dark:d}"] = np.array(mesh.vertices)
                 arrays[f"f{index}-{dark:d}"] = np.array(mesh.faces)
         np.savez(buffer := io.BytesIO(), **arrays)

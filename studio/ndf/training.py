@@ -9,6 +9,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from studio.learning.optimiser import Optimiser, has_fast_bfloat16
 from studio.ndf.dataset import QUERY_POINTS, Example, draw_cloud
 from studio.ndf.network import SQUASH, DescriptorField, Residual
 
@@ -57,13 +58,8 @@ def train(
     check, examples = _batch(examples[:held], rng, device), examples[held:]
     for module in network.modules():
         if isinstance(module, Residual):
-            module.fast = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    matrices = [p for p in network.parameters() if p.ndim == 2 and min(p.shape) > 9]
-    others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
-    optimisers = [
-        torch.optim.Muon(matrices, lr=RATE, weight_decay=0.02, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, lr=RATE, weight_decay=0.0),
-    ]
+            module.fast = has_fast_bfloat16(device)
+    optimiser = Optimiser(network, clip=1.0)
     losses = []
     for step in range(1, steps + 1):
         rate = RATE * min(step / 100, 0.5 + 0.5 * math.cos(math.pi * step / (steps + 1)))
@@ -72,12 +68,7 @@ def train(
         latent = network.encode(clouds)
         target = torch.tanh(distances / latent.radius[..., 0] / SQUASH)
         loss = (network(latent, queries)[0] - target).abs().mean()
-        network.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
+        optimiser.step(loss, rate)
         losses.append(loss.item())
         if step % REPORT_EVERY == 0 or step == steps:
             yield Report(step, float(np.mean(losses)), _error_mm(network, check))

@@ -35,9 +35,9 @@ def table_heights(points: Array) -> Array:
     return over
 
 
-def split(points: Array) -> list[Array]:
+def split(points: Array, least: int = MIN_POINTS) -> list[Array]:
     """Connected groups of points, largest first."""
-    if len(points) < MIN_POINTS:
+    if len(points) < least:
         return []
     tree = KDTree(thin(points, LINK / 2.2))
     a, b = tree.query_pairs(LINK, output_type="ndarray").T
@@ -56,17 +56,13 @@ def split(points: Array) -> list[Array]:
                 groups[index] = np.vstack([group, piece])
                 break
         else:
-            if len(piece) >= MIN_POINTS:
+            if len(piece) >= least:
                 groups.append(piece)
     return groups
 
 
-def find_objects(
-    frames: Sequence[Frame], cell: Workcell, arm: Sequence[tuple[Pose, Convex]]
-) -> tuple[SceneObject, ...]:
-    """Everything over the table that is not a fixture or one of the `arm`'s solids."""
-    views = [frame.points() for frame in frames]
-    points = np.vstack([view[table_heights(view) > TABLE_MARGIN] for view in views])
+def loose_points(points: Array, cell: Workcell, arm: Sequence[tuple[Pose, Convex]]) -> Array:
+    """Those in the workspace that are not on a fixture or on one of the `arm`'s solids."""
     points = points[((points > cell.workspace[0]) & (points < cell.workspace[1])).all(axis=1)]
     points = thin(points, VOXEL)
     for fixture in cell.fixtures.values():
@@ -74,4 +70,14 @@ def find_objects(
             points = points[solid.distance(points, FIXTURE_MARGIN) >= FIXTURE_MARGIN]
     for pose, solid in arm:
         points = points[solid.distance(pose.inverse().apply(points), ARM_MARGIN) >= ARM_MARGIN]
-    return tuple(SceneObject(f"object {i + 1}", group) for i, group in enumerate(split(points)))
+    return points
+
+
+def find_objects(
+    frames: Sequence[Frame], cell: Workcell, arm: Sequence[tuple[Pose, Convex]]
+) -> tuple[SceneObject, ...]:
+    """Everything over the table that is not a fixture or the arm."""
+    views = [frame.points() for frame in frames]
+    points = np.vstack([view[table_heights(view) > TABLE_MARGIN] for view in views])
+    groups = split(loose_points(points, cell, arm))
+    return tuple(SceneObject(f"object {i + 1}", group) for i, group in enumerate(groups))

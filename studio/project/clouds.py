@@ -10,21 +10,10 @@ from pypcd4 import PointCloud
 
 from studio.core.arrays import Array
 from studio.core.errors import InputError
+from studio.project.checks import check_file
 
 MAX_BYTES = 500_000_000
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-
-
-def check_file(path: Path, suffixes: list[str], max_bytes: int) -> None:
-    """Refuse a file that is missing, of another kind, empty or too large, before reading it."""
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path.name} is not one of these kinds of file: {', '.join(suffixes)}.")
-    if (size := path.stat().st_size) == 0:
-        raise InputError(f"{path.name} is empty.")
-    if size > max_bytes:
-        raise InputError(f"{path.name} is larger than the limit of {max_bytes // 10**6} MB.")
 
 
 def _fields(line: str) -> list[str]:

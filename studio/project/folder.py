@@ -1,4 +1,4 @@
-"""The project folder: skills and their demos, each in a folder with a stable id."""
+"""The project folder: skills, their demos and layouts, each in a folder with a stable id."""
 
 import io
 import os
@@ -18,7 +18,7 @@ from studio.core.arrays import Array
 from studio.core.demo import Demo
 from studio.core.errors import InputError, ProjectError
 from studio.core.files import sync_folder, write_atomically
-from studio.project.records import FORMAT, DemoRecord, Manifest, Record, SkillRecord
+from studio.project.records import FORMAT, DemoRecord, LayoutRecord, Manifest, Record, SkillRecord
 
 _DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)
 
@@ -59,6 +59,12 @@ class DemoFiles:
     cloud: Array
     thumbnail: bytes
     streams: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class StoredLayout:
+    folder: Path
+    record: LayoutRecord
 
 
 def new_id() -> str:
@@ -141,7 +147,7 @@ class Project:
                     damaged[path] = _cause(error)
             stored.sort(key=lambda item: item.record.created.timestamp())
             found.append(Skill(folder, record, tuple(stored)))
-        self.damaged = damaged
+        self._note_damage("skills", damaged)
         return sorted(found, key=lambda skill: skill.record.name.casefold())
 
     def skill(self, name: str) -> Skill:
@@ -176,8 +182,26 @@ class Project:
             self._add_folder(folder, contents)
         return folder
 
+    def layouts(self) -> list[StoredLayout]:
+        """Every readable layout, the newest first. The rest are noted in `damaged`."""
+        found, damaged = [], dict[Path, str]()
+        for folder in _children(self.root / "layouts"):
+            try:
+                record = LayoutRecord.model_validate_json((folder / "layout.json").read_bytes())
+                found.append(StoredLayout(folder, record))
+            except _DAMAGE as error:
+                damaged[folder] = _cause(error)
+        self._note_damage("layouts", damaged)
+        return sorted(found, key=lambda layout: -layout.record.created.timestamp())
+
+    def add_layout(self, layout_id: str, record: LayoutRecord) -> Path:
+        folder = self.root / "layouts" / layout_id
+        with self._writing():
+            self._add_folder(folder, {"layout.json": _json(record)})
+        return folder
+
     def trash(self, folder: Path) -> None:
-        """Move a skill's or a demo's folder to the trash."""
+        """Move the folder of a skill, a demo or a layout to the trash."""
         with self._writing():
             self._move(folder, self.root / "trash" / folder.name)
 
@@ -185,6 +209,12 @@ class Project:
         """Undo `trash`."""
         with self._writing():
             self._move(self.root / "trash" / folder.name, folder)
+
+    def _note_damage(self, kind: str, damaged: dict[Path, str]) -> None:
+        others = {
+            p: why for p, why in self.damaged.items() if not p.is_relative_to(self.root / kind)
+        }
+        self.damaged = others | damaged
 
     def _read_demo(self, folder: Path) -> StoredDemo:
         if folder not in self._demos:  # A demo never changes once it is stored.

@@ -7,7 +7,7 @@ import trimesh
 
 from studio.core.errors import InputError
 from studio.core.mesh import Mesh
-from studio.project.clouds import check_file
+from studio.project.checks import check_file
 
 SUFFIXES = [".obj", ".stl", ".ply", ".glb"]
 MAX_BYTES = 300_000_000

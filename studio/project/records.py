@@ -1,12 +1,15 @@
 """The JSON files of a project, format version 1. `docs/formats.md` describes them."""
 
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
+from studio.core.piece import Form, Piece, Tabletop
 from studio.core.pose import Pose
+from studio.core.rect import Rect
 
 FORMAT = 1
 MAX_NAME = 80
@@ -57,3 +60,59 @@ class DemoRecord(Record):
     anchor: PoseRecord
     release: PoseRecord  # the hand when it let go, in the world
     width_m: Annotated[float, Field(ge=0)]
+
+
+Positive = Annotated[float, Field(gt=0)]
+Level = Annotated[int, Field(ge=0, le=255)]
+
+
+class PieceRecord(Record):
+    name: str
+    x_m: float
+    y_m: float
+    yaw_rad: float
+    length_m: Positive
+    width_m: Positive
+    colour: tuple[Level, Level, Level] | None
+    colour_name: str
+    category: str
+    form: Form
+
+
+class LayoutRecord(Record):
+    name: str
+    created: datetime
+    table_m: tuple[Positive, Positive]
+    gap_m: Annotated[float, Field(ge=0)]
+    objects: Annotated[list[PieceRecord], Field(min_length=1)]
+
+    @classmethod
+    def of(
+        cls, name: str, table: Tabletop, targets: Mapping[str, Rect], gap: float
+    ) -> "LayoutRecord":
+        objects = [
+            PieceRecord(
+                name=key, x_m=rect.x, y_m=rect.y, yaw_rad=rect.yaw, length_m=rect.length,
+                width_m=rect.width, colour=piece.colour, colour_name=piece.colour_name,
+                category=piece.category, form=piece.form,
+            )
+            for key, rect in targets.items()
+            if (piece := table.named(key))
+        ]  # fmt: skip
+        return cls(
+            name=name,
+            created=datetime.now(UTC),
+            table_m=table.size.tolist(),
+            gap_m=gap,
+            objects=objects,
+        )
+
+    def pieces(self) -> tuple[Piece, ...]:
+        """Each in its place."""
+        return tuple(
+            Piece(
+                o.name, Rect(o.x_m, o.y_m, o.yaw_rad, o.length_m, o.width_m), colour=o.colour,
+                category=o.category, form=o.form, colour_name=o.colour_name,
+            )
+            for o in self.objects
+        )  # fmt: skip

@@ -7,6 +7,7 @@ from studio.core.arrays import Array
 from studio.devices.arm import ArmState
 from studio.motion.bullet import Bullet, BulletArm
 from studio.motion.robot import Robot
+from studio.sim.inaccuracy import Inaccuracy
 
 FINGER_SPEED = 0.04  # each finger's
 _GAIN = 0.25
@@ -26,6 +27,7 @@ class SimArm:
         )
         bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=500)
         self._time = 0.0
+        self.inaccuracy: Inaccuracy | None = None
         self._width_goal: float | None = None
         self.reset()
 
@@ -33,20 +35,23 @@ class SimArm:
         """Set the stage: at home with open fingers, unless told otherwise."""
         joints = self._robot.home if joints is None else joints
         width = self._robot.max_width if width is None else width
-        self._arm.set(joints, width)
+        self._arm.set(joints + self._offsets, width)
         self.servo(joints, 0 * joints)
         self.move_fingers(width)
 
     def read(self) -> ArmState:
         states = self._bullet.getJointStates(self.body, [*self._arm.joints, *self._arm.fingers])
         positions = np.array([state[0] for state in states])
-        joints = positions[:-2]
+        joints = positions[:-2] - self._offsets
         return ArmState(self._time, joints, float(positions[-2:].sum()), self._wrench(joints))
 
     def servo(self, joints: Array, velocities: Array) -> None:
+        if self.inaccuracy:
+            self.inaccuracy.follow(joints)
         self._bullet.setJointMotorControlArray(
-            self.body, self._arm.joints, pybullet.POSITION_CONTROL, joints.tolist(),
-            velocities.tolist(), self._efforts, [_GAIN] * len(joints),
+            self.body, self._arm.joints, pybullet.POSITION_CONTROL,
+            (joints + self._offsets).tolist(), velocities.tolist(), self._efforts,
+            [_GAIN] * len(joints),
         )  # fmt: skip
 
     def hold(self) -> None:
@@ -66,9 +71,13 @@ class SimArm:
         if self._width_goal is not None:
             width = sum(s[0] for s in self._bullet.getJointStates(self.body, self._arm.fingers))
             speed = max(-FINGER_SPEED, min(FINGER_SPEED, 25 * (self._width_goal - width)))
-            self._drive_fingers(speed, 40)
+            self._drive_fingers(speed, min(40, self._robot.max_force))
             if speed > FINGER_SPEED / 10:
                 self._renew_contacts()
+
+    @property
+    def _offsets(self) -> Array | float:
+        return self.inaccuracy.offsets if self.inaccuracy else 0.0
 
     def _renew_contacts(self) -> None:
         """Make Bullet find the fingers' contacts afresh. Collisions stay on.

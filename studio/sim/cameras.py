@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pybullet
-import trimesh
 
-from studio.core.arrays import unit
 from studio.core.frame import Calibration, Frame
 from studio.core.mesh import Mesh
 from studio.core.pose import Pose
@@ -15,9 +12,10 @@ from studio.core.workcell import Workcell
 from studio.motion.bullet import Bullet
 from studio.motion.robot import load_robot
 from studio.motion.visuals import link_visuals
+from studio.sim.rendering import add_surface, render
 from studio.sim.shape import Item, Snapshot
 
-NEAR, FAR = 0.1, 3.0
+FACETED = 200  # A mesh with fewer triangles than this is meant to have flat faces.
 
 
 class Mirror:
@@ -49,42 +47,18 @@ class Mirror:
         self._time = snapshot.time
 
     def render(self, camera: Calibration) -> Frame:
-        width, height, (fx, fy), (cx, cy) = camera.width, camera.height, camera.focal, camera.centre
-        view = np.diag([1, -1, -1, 1]) @ camera.pose.inverse().matrix
-        # The software renderer samples each pixel at its lower left corner.
-        projection = np.array([
-            [2 * fx / width, 0, 1 - 2 * cx / width, 0],
-            [0, 2 * fy / height, 2 * (cy + 1) / height - 1, 0],
-            [0, 0, (FAR + NEAR) / (NEAR - FAR), 2 * FAR * NEAR / (NEAR - FAR)],
-            [0, 0, -1, 0],
-        ])  # fmt: skip
-        _, _, colour, buffer, _ = self._bullet.getCameraImage(
-            width, height, view.T.ravel().tolist(), projection.T.ravel().tolist(),
-            lightDirection=(0.4, -0.3, 1), flags=pybullet.ER_NO_SEGMENTATION_MASK,
+        image, depth, _ = render(
+            self._bullet, camera, lightDirection=(0.4, -0.3, 1),
+            flags=pybullet.ER_NO_SEGMENTATION_MASK,
         )  # fmt: skip
-        buffer = np.asarray(buffer, dtype=np.float32).reshape(height, width)
-        image = np.asarray(colour, dtype=np.uint8).reshape(height, width, 4)[..., :3].copy()
-        depth = FAR * NEAR / (FAR - (FAR - NEAR) * buffer)
-        empty = buffer > 0.9999
-        depth[empty], image[empty] = 0, (58, 62, 70)
+        image[depth == 0] = 58, 62, 70
         return Frame(camera, self._time, image, depth)
 
     def close(self) -> None:
         self._bullet.disconnect()
 
     def _add(self, mesh: Mesh, colour: Sequence[float], flat: bool = False) -> int:
-        surface = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
-        if flat:
-            surface.unmerge_vertices()
-        normals = unit(surface.faces_sparse @ surface.triangles_cross)  # weighted by area
-        shape = self._bullet.createVisualShape(
-            pybullet.GEOM_MESH, vertices=surface.vertices.tolist(),
-            indices=surface.faces.ravel().tolist(), normals=normals.tolist(),
-            uvs=np.zeros((len(surface.vertices), 2)).tolist(), rgbaColor=(*colour, 1),
-        )  # fmt: skip
-        body: int = self._bullet.createMultiBody(0, -1, shape)
-        self._bullet.changeVisualShape(body, -1, flags=pybullet.VISUAL_SHAPE_DOUBLE_SIDED)
-        return body
+        return add_surface(self._bullet, mesh, colour, Pose(), flat or len(mesh.faces) < FACETED)
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,11 @@ class Shape:
     name: str
     mesh: Mesh
     parts: tuple[Array, ...]  # each the (N, 3) vertices of one convex hull
+    mass: float = 0.25
 
     def scaled(self, factor: float) -> "Shape":
         mesh = Mesh(self.mesh.vertices * factor, self.mesh.faces)
-        return Shape(self.name, mesh, tuple(part * factor for part in self.parts))
+        return Shape(self.name, mesh, tuple(part * factor for part in self.parts), self.mass)
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,22 @@ from studio.sim.arm import SimArm
 from studio.sim.shape import Item
 
 TIME_STEP = 1 / 240
-MASS = 0.25
+PADDING = (
+    0.0005  # Bullet rounds a hull off by this, so the hull of a plain object is shrunk to match.
+)
 FRICTION = 1.0  # Bullet multiplies the two bodies' values; the fingers' is 1 as well.
+
+
+def _as_obj(hulls: Sequence[Convex], centre: Array) -> str:
+    """An OBJ file with one group for each hull is Bullet's only way to so large a compound."""
+    lines, first = [], 1
+    for number, hull in enumerate(hulls):
+        used, faces = np.unique(hull.mesh.faces, return_inverse=True)
+        lines.append(f"o part{number}")
+        lines += [f"v {x:.6f} {y:.6f} {z:.6f}" for x, y, z in hull.mesh.vertices[used] - centre]
+        lines += [f"f {a} {b} {c}" for a, b, c in faces.reshape(-1, 3) + first]
+        first += len(used)
+    return "\n".join(lines)
 
 
 class World:
@@ -37,7 +51,7 @@ class World:
         for name, fixture in cell.fixtures.items():
             self._fixed[name] = [bullet.add_fixed(solid) for solid in fixture.solids]
         self.arm = SimArm(bullet, load_robot(cell.robot))
-        self._bodies: list[tuple[int, Pose]] = []  # each with its centre of mass
+        self._bodies: list[tuple[int, Array]] = []  # each with its origin, from its centre of mass
 
     def reset(self, items: Sequence[Item]) -> None:
         """Start afresh: the arm at home, and these objects in place of the old ones."""
@@ -53,9 +67,12 @@ class World:
 
     def poses(self) -> tuple[Pose, ...]:
         """Where the objects truly are: for drawing, rendering and scoring only."""
+        states = [self._bullet.getBasePositionAndOrientation(body) for body, _ in self._bodies]
+        frames = np.tile(np.eye(4), (len(states), 1, 1))
+        for frame, (position, turn) in zip(frames, states, strict=True):
+            frame[:3, :3].flat, frame[:3, 3] = pybullet.getMatrixFromQuaternion(turn), position
         return tuple(
-            Pose.from_xyzw(*self._bullet.getBasePositionAndOrientation(body)) @ centre.inverse()
-            for body, centre in self._bodies
+            Pose(frame @ back) for frame, (_, back) in zip(frames, self._bodies, strict=True)
         )
 
     def gap(self, index: int, name: str) -> float:
@@ -68,25 +85,21 @@ class World:
     def close(self) -> None:
         self._bullet.disconnect()
 
-    def _add(self, item: Item) -> tuple[int, Pose]:
+    def _add(self, item: Item) -> tuple[int, Array]:
         hulls = [Convex(part) for part in item.shape.parts]
         middles = [hull.mesh.vertices.mean(axis=0) for hull in hulls]
         centre: Array = np.average(middles, axis=0, weights=[hull.volume for hull in hulls])
-        # An OBJ file with one group for each hull is Bullet's only way to so large a compound.
-        lines, first = [], 1
-        for number, hull in enumerate(hulls):
-            used, faces = np.unique(hull.mesh.faces, return_inverse=True)
-            lines.append(f"o part{number}")
-            lines += [f"v {x:.6f} {y:.6f} {z:.6f}" for x, y, z in hull.mesh.vertices[used] - centre]
-            lines += [f"f {a} {b} {c}" for a, b, c in faces.reshape(-1, 3) + first]
-            first += len(used)
+        pose = item.pose @ Pose.of(centre)
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / f"{uuid4().hex}.obj"
-            path.write_text("\n".join(lines))
-            shape = self._bullet.createCollisionShape(pybullet.GEOM_MESH, fileName=str(path))
-            pose = item.pose @ Pose.of(centre)
-            body = self._bullet.createMultiBody(
-                MASS, shape, -1, pose.position, pose.quaternion_xyzw
-            )
+            if len(hulls) > 1:
+                (path := Path(folder) / f"{uuid4().hex}.obj").write_text(_as_obj(hulls, centre))
+                source: dict[str, object] = {"fileName": str(path)}
+            else:
+                shrink = 1 - 2 * PADDING / (hulls[0].high - hulls[0].low)
+                source = {"vertices": ((hulls[0].mesh.vertices - centre) * shrink).tolist()}
+            shape = self._bullet.createCollisionShape(pybullet.GEOM_MESH, **source)
+            body = self._bullet.createMultiBody(item.shape.mass, shape, -1, pose.position, pose.quaternion_xyzw)
+        if len(hulls) == 1:
+            self._bullet.changeDynamics(body, -1, collisionMargin=PADDING)
         self._bullet.changeDynamics(body, -1, lateralFriction=FRICTION, angularDamping=0.3)
-        return body, Pose.of(centre)
+        return body, Pose.of(-centre).matrix

@@ -32,7 +32,7 @@ class TopBar(QToolBar):
         self.stop.setToolTip(
             "Holds the arm at once. It is not safety-rated, and is no emergency stop."
         )
-        badge = label(f"SIMULATION · {desk.studio.robot.name}", "badge")
+        self.badge = label(role="badge")
         # One widget, so that a narrow window never folds Stop away into an overflow menu.
         content = QWidget()
         content.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
@@ -40,7 +40,7 @@ class TopBar(QToolBar):
             row(
                 self.project,
                 None,
-                badge,
+                self.badge,
                 None,
                 label("Speed", "muted"),
                 self.speed,
@@ -52,12 +52,14 @@ class TopBar(QToolBar):
         self.addWidget(content)
         self.speed.valueChanged.connect(self._set_speed)
         desk.changed.connect(self._refresh)
+        self._refresh()
 
     def _set_speed(self, percent: int) -> None:
         self._share.setText(f"{percent}%")
         self._desk.set_speed(percent / 100)
 
     def _refresh(self) -> None:
+        self.badge.setText(f"SIMULATION · {self._desk.studio.robot.name}")
         restyle(self, "stopped", self._desk.stopped)
         self.stop.setText("STOPPED" if self._desk.stopped else "STOP   Esc")
 
@@ -107,7 +109,8 @@ class StatusBar(QStatusBar):
         self._progress.setVisible(running is not None and running.progress is not None)
         if running:
             self._job.setText(
-                running.label + (f": {running.detail.lower()}" if running.detail else "…")
+                running.label
+                + (f": {running.detail[0].lower()}{running.detail[1:]}" if running.detail else "…")
             )
             self._progress.setValue(round(100 * (running.progress or 0)))
 

@@ -1,5 +1,6 @@
 """The state that all workspaces share: the arm, the table, the last look and the selection."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -44,6 +45,7 @@ class Desk(QObject):
     reported = Signal(object)  # Report, at most once a poll
     selected = Signal()  # a new scene or a new selection
     framed = Signal(object)  # Frame
+    rebuilt = Signal()  # `studio` is another one, with another arm and table
 
     def __init__(self, parent: QObject, studio: Studio) -> None:
         super().__init__(parent)
@@ -58,6 +60,7 @@ class Desk(QObject):
         self.looked_at: float | None = None
         self.rng = np.random.default_rng()
         self._speed = 1.0
+        self._closing: list[threading.Thread] = []
         self._summary: object = None
         self.jobs.changed.connect(self.changed)
         self.jobs.failed.connect(self.notices.say)
@@ -71,6 +74,8 @@ class Desk(QObject):
         self.undo.blockSignals(True)  # It announces its own clearing as it is destroyed.
         self.jobs.close()
         self.studio.close()
+        for thread in self._closing:
+            thread.join()
 
     def stop(self) -> None:
         self.studio.control.stop()
@@ -158,6 +163,29 @@ class Desk(QObject):
         self.kind, number = kind, int(self.rng.integers(2**32)) if seed is None else seed
         self._stage(lambda job: self.studio.sight.call(job, Sight.generate, kind, number), beside)
 
+    def new_mess(self, count: int = 10, crowded: bool = False) -> None:
+        """Boxes all over the mat, in place of what is on the table."""
+        seed = int(self.rng.integers(2**32))
+        self._set_up(lambda job: self.studio.sight.call(job, Sight.mess, count, crowded, seed))
+
+    def use_cell(self, name: str) -> None:
+        """Start afresh with another arm and its table. A latched Stop carries over."""
+        if self.hindrance or name == self.studio.cell.name:
+            return
+        self.jobs.cancel(*self.jobs.running)
+        old, self.studio = self.studio, Studio(processes=True, cell=name)
+        self.studio.control.listeners, old.control.listeners = old.control.listeners, []
+        if self.stopped:
+            self.stop()
+        self.set_speed(self._speed)
+        self._closing.append(threading.Thread(target=old.close, name="closing"))
+        self._closing[-1].start()
+        self.report = self.scene = None
+        self.undo.clear()
+        self.rebuilt.emit()
+        self.show_scene(None)
+        self.new_mess()
+
     def open_mesh(self, path: Path) -> None:
         self._stage(lambda job: self.studio.compute.call(job, Compute.load_shape, path), False)
 
@@ -177,9 +205,11 @@ class Desk(QObject):
             replace(item, pose=pose) for item, pose in zip(self.studio.items, poses, strict=False)
         ]
 
+        self._set_up(lambda job: [*kept, upright(self.studio.cell, make(job), self.rng, kept)])
+
+    def _set_up(self, make: Callable[[Job], list[Item]]) -> None:
         def work(job: Job) -> None:
-            item = upright(self.studio.cell, make(job), self.rng, kept)
-            self.studio.set_table(job, [*kept, item])
+            self.studio.set_table(job, make(job))
 
         def remember() -> None:
             if before:

@@ -24,6 +24,7 @@ class Feed(QObject):
         self._seen: Array = np.zeros(0)
         desk.reported.connect(self._on_report)
         desk.selected.connect(self._on_scene)
+        desk.rebuilt.connect(lambda: self.use(0))
 
     def use(self, camera: int) -> None:
         self.camera, self._seen = camera, np.zeros(0)

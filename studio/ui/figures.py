@@ -31,7 +31,8 @@ class Figures:
     def ready(self) -> bool:
         return bool(self._parts)
 
-    def load(self, visuals: "Sequence[LinkVisual]") -> None:
+    def load(self, robot: Robot, visuals: "Sequence[LinkVisual]") -> None:
+        self._robot = robot
         self._parts = [(v.link, Prop(surface(v.mesh), colour_name(v.colour))) for v in visuals]
 
     def arm(self, name: str, joints: Array, width: float, ghost: str = "") -> None:

@@ -1,4 +1,4 @@
-"""The inspector: the skill, the steps of the job, its primary button, and notices."""
+"""The inspector: a header, the steps of the job, its primary button, and notices."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ class Workspace:
     activate: Callable[[bool], None]
     details: QWidget  # under the primary button
     timeline: QWidget  # in the bottom dock
+    header: QWidget | None = None  # in place of the usual one
+    canvas: QWidget | None = None  # beside the 3D panes
 
 
 class Inspector(QScrollArea):
@@ -33,13 +35,14 @@ class Inspector(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(316)
         self._steps = {workspace: StepList(theme, workspace.steps) for workspace in workspaces}
-        self._workspace = workspaces[0]
+        self._workspace, self._header = workspaces[0], header
         self.primary, self.hint = button("", self._press, "primary"), label(role="muted", wrap=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setMinimumHeight(30)
         self._shown = Next("", "")
         layout = column(
             header,
+            *(workspace.header for workspace in workspaces if workspace.header),
             *self._steps.values(),
             column(self.primary, self.hint, spacing=4),
             NoticeList(notices),
@@ -53,7 +56,9 @@ class Inspector(QScrollArea):
         self._workspace = chosen
         for workspace, steps in self._steps.items():
             steps.setVisible(workspace is chosen)
-            workspace.details.setVisible(workspace is chosen)
+            for part in filter(None, (workspace.details, workspace.header, workspace.canvas)):
+                part.setVisible(workspace is chosen)
+        self._header.setVisible(chosen.header is None)
         self.refresh()
 
     def refresh(self) -> None:

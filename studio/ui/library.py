@@ -1,4 +1,4 @@
-"""The open project's skills and demos. Edits are undoable, and one thread writes them in order."""
+"""The open project's skills, demos and layouts. One thread writes the undoable edits in order."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +10,15 @@ from PySide6.QtCore import QObject, Signal
 
 from studio.app.take import Take
 from studio.core.errors import InputError, StudioError
-from studio.project.folder import Project, Skill, StoredDemo, check_name_is_free, new_id
-from studio.project.records import MAX_NAME, SkillRecord
+from studio.project.folder import (
+    Project,
+    Skill,
+    StoredDemo,
+    StoredLayout,
+    check_name_is_free,
+    new_id,
+)
+from studio.project.records import MAX_NAME, LayoutRecord, SkillRecord
 from studio.ui.desk import Desk
 from studio.ui.notices import Notice
 from studio.ui.undo import Act, Edit
@@ -30,6 +37,7 @@ class Library(QObject):
         self._desk, self._undo = desk, desk.undo
         self.project: Project | None = None
         self.skills: list[Skill] = []
+        self.layouts: list[StoredLayout] = []
         self.unsaved: dict[str, tuple[Skill, Take]] = {}  # being written, or failed to be
         self.chosen = ""  # a skill's id
         self._writer = ThreadPoolExecutor(1, "project writer")
@@ -80,12 +88,14 @@ class Library(QObject):
         if record != skill.record:
             self._push(what, lambda: save(record), lambda: save(skill.record))
 
-    def delete(self, item: Skill | StoredDemo) -> None:
-        project, text = (
-            self._open_project(),
-            "delete skill" if isinstance(item, Skill) else "delete demo",
-        )
+    def delete(self, item: Skill | StoredDemo | StoredLayout) -> None:
+        project, text = self._open_project(), f"delete {item.folder.parent.name.removesuffix('s')}"
         self._push(text, lambda: project.trash(item.folder), lambda: project.restore(item.folder))
+
+    def add_layout(self, record: LayoutRecord) -> None:
+        project, layout_id = self._open_project(), new_id()
+        folder = project.root / "layouts" / layout_id
+        self._push_addition("save layout", folder, lambda: project.add_layout(layout_id, record))
 
     def keep(self, skill: Skill, take: Take) -> None:
         demo_id = new_id()
@@ -144,12 +154,13 @@ class Library(QObject):
                 problem = f"Unexpected failure while saving: {error!r}"
             if reread or problem:
                 skills = self.project.skills() if self.project else []
-                self._desk.jobs.post(lambda: self._written(skills, problem))
+                layouts = self.project.layouts() if self.project else []
+                self._desk.jobs.post(lambda: self._written(skills, layouts, problem))
 
         self._writer.submit(run)
 
-    def _written(self, skills: list[Skill], problem: str) -> None:
-        self.skills, notices = skills, self._desk.notices
+    def _written(self, skills: list[Skill], layouts: list[StoredLayout], problem: str) -> None:
+        self.skills, self.layouts, notices = skills, layouts, self._desk.notices
         if problem and self.unsaved:
             text = f"{problem} The take is kept in memory."
             notices.set("unsaved", Notice(text, "bad", "Save again", self._save_again))

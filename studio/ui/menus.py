@@ -6,15 +6,19 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMessageBox, QToolBar, QToolButton, QWidget
 
+from studio.core.workcell import workcell_robots
+from studio.motion.robot import load_robot
 from studio.project.starter import own_starter
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
+from studio.ui.dialogs import ask_path
 from studio.ui.feed import Feed
 from studio.ui.library import Library
 from studio.ui.panes import Panes
 from studio.ui.theme import Theme
+from studio.ui.tidying import Tidying
 
 LAYOUTS = {
     "One pane": (("perspective",), "square-outline"),
@@ -27,21 +31,15 @@ _HELP = (
     "Drag to orbit, right-drag to pan, and scroll to zoom. Click an object to choose it.\n\n"
     "Teach: drive the arm with the keys or the gizmo, grasp the object with Space, let go of it "
     "on the fixture, and press Enter.\n\nSolve: press Solve, check the ghosts, and press Execute."
+    "\n\nTidy: check the detections, choose and adjust a layout, and press Tidy."
     "\n\nEsc holds the arm at any time. It is not a safety-rated emergency stop.\n\n"
     "Tabletop Studio is free software under the GNU AGPL, version 3."
 )
 
 
-def _ask_path(parent: QWidget, title: str, files: str, use: Callable[[Path], object]) -> None:
-    """For a file that matches `files`, or else a folder. Not modal, so Stop stays within reach."""
-    dialog = QFileDialog(parent, title, filter=files)
-    dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
-    dialog.setFileMode(
-        QFileDialog.FileMode.ExistingFile if files else QFileDialog.FileMode.Directory
-    )
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(lambda name: use(Path(name)))
-    dialog.show()
+def arm_names() -> dict[str, str]:
+    """By their workcells' names."""
+    return {name: load_robot(robot).name for name, robot in workcell_robots().items()}
 
 
 def _when_free(desk: Desk, act: Callable[[Path], object]) -> Callable[[Path], object]:
@@ -55,7 +53,7 @@ def add_project_actions(window: QWidget, actions: Actions, desk: Desk, library: 
 
     def open_project() -> None:
         use = _when_free(desk, lambda path: library.open(lambda: path))
-        _ask_path(window, "Open a project, or an empty folder for a new one", "", use)
+        ask_path(window, "Open a project, or an empty folder for a new one", "", use)
 
     def show_help() -> None:
         box = QMessageBox(QMessageBox.Icon.NoIcon, "Tabletop Studio", _HELP, parent=window)
@@ -90,12 +88,18 @@ def add_project_actions(window: QWidget, actions: Actions, desk: Desk, library: 
     add("Help", "How it works", show_help, "F1")
 
 
-def add_table_actions(window: QWidget, actions: Actions, desk: Desk) -> None:
+def add_table_actions(window: QWidget, actions: Actions, desk: Desk, tidying: Tidying) -> None:
+    def fresh() -> None:
+        if tidying.active:
+            desk.new_mess()
+        else:
+            desk.new_object(desk.kind)
+
     def busy() -> str:
         return desk.hindrance
 
     def open_mesh() -> None:
-        _ask_path(
+        ask_path(
             window,
             "Put a mesh on the table",
             "Meshes (*.obj *.stl *.ply *.glb)",
@@ -103,7 +107,7 @@ def add_table_actions(window: QWidget, actions: Actions, desk: Desk) -> None:
         )
 
     add, simulation = actions.add, actions.menus["Simulation"]
-    add(simulation, "New object", lambda: desk.new_object(desk.kind), "N", "dice-5-outline", busy)
+    add(simulation, "New objects", fresh, "N", "dice-5-outline", busy)
     instead, beside = simulation.addMenu("Replace with a"), simulation.addMenu("Add a")
     for kind in ("mug", "bowl", "bottle"):
         add(instead, kind.capitalize(), partial(desk.new_object, kind), hindrance=busy)
@@ -113,8 +117,20 @@ def add_table_actions(window: QWidget, actions: Actions, desk: Desk) -> None:
             partial(desk.new_object, kind, True),
             hindrance=busy,
         )
+    boxes = simulation.addMenu("Replace with boxes")
+    for count in (4, 10, 20):
+        add(boxes, f"{count} boxes", partial(desk.new_mess, count), hindrance=busy)
+    add(boxes, "10 boxes, touching", partial(desk.new_mess, 10, True), hindrance=busy)
     add(simulation, "Open mesh…", open_mesh, "Ctrl+M", "cube-outline", busy)
     add(simulation, "Put back", desk.put_back, "B", "restore", busy)
+    simulation.addSeparator()
+
+    def cannot_use(cell: str) -> str:
+        return "It is in use." if desk.studio.cell.name == cell else busy()
+
+    for cell, name in arm_names().items():
+        use, hindrance = partial(desk.use_cell, cell), partial(cannot_use, cell)
+        add(simulation, f"Use the {name}", use, hindrance=hindrance)
     add("Arm", "Stop\tEsc", desk.stop, icon="stop-circle-outline")
     add(
         "Arm",
@@ -126,7 +142,7 @@ def add_table_actions(window: QWidget, actions: Actions, desk: Desk) -> None:
     add(
         "Arm",
         "Park",
-        desk.park,
+        lambda: (tidying if tidying.active else desk).park(),
         "Ctrl+H",
         "home-outline",
         lambda: busy() or ("Press Resume first." if desk.stopped else ""),
@@ -151,11 +167,16 @@ def add_view_actions(actions: Actions, desk: Desk, panes: Panes, feed: Feed, the
         key = f"Alt+{len(views)}" if icon else ""
         layouts.addAction(add(view, text, partial(arrange, views), key, icon, toggle=True))
     camera_menu = view.addMenu("Camera")
-    for index, camera in enumerate(desk.studio.cell.cameras):
-        cameras.addAction(
-            add(camera_menu, camera.name.capitalize(), lambda _, i=index: feed.use(i), toggle=True)
-        )
-    cameras.actions()[0].setChecked(True)
+
+    def list_cameras() -> None:
+        camera_menu.clear()
+        for index, camera in enumerate(desk.studio.cell.cameras):
+            action = cameras.addAction(camera_menu.addAction(camera.name.capitalize()))
+            action.setCheckable(True)
+            action.setChecked(index == feed.camera)
+            action.triggered.connect(lambda _, index=index: feed.use(index))
+
+    camera_menu.aboutToShow.connect(list_cameras)
     view.addSeparator()
     add(view, "Close in on the object or the hand", close_in, "Z", "magnify-plus-outline")
     add(view, "Reset the view", lambda: panes.look_at(None), "X", "fit-to-screen-outline")
@@ -168,7 +189,7 @@ def table_bar(actions: Actions) -> QToolBar:
     """The frequent actions, over the panes."""
     bar = QToolBar()
     groups = [
-        ["New object", "Open mesh…", "Put back"],
+        ["New objects", "Open mesh…", "Put back"],
         ["Look", "Park"],
         ["Undo", "Redo"],
         ["Close in on the object or the hand", "Reset the view"],

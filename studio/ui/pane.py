@@ -105,6 +105,8 @@ class Pane(QWidget):
     def draw(self) -> None:
         if self._camera:
             self.view = Viewpoint.of_camera(self._camera, self.pixels)
+        for name in self._actors.keys() - self._stage.props.keys():
+            self._actors[name][0].SetVisibility(False)
         for name, prop in self._stage.props.items():
             if self._shows(prop.layer):
                 self._sync(name, prop)

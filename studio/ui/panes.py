@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSplitter
 
 from studio.core.arrays import Array
 from studio.core.frame import Frame
+from studio.core.workcell import Mat
 from studio.ui import opengl
 from studio.ui.pane import Pane, Tool
 from studio.ui.stage import Stage
@@ -29,6 +30,7 @@ class Panes(QSplitter):
         self._smooth = "llvmpipe" not in (opengl.renderer() or "llvmpipe")
         self._columns = [QSplitter(Qt.Orientation.Vertical, self) for _ in range(2)]
         self._tool: Tool | None = None
+        self._mat: Mat | None = None
         self._frame: Frame | None = None
         self._drawn: dict[str, float] = {}
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
@@ -65,11 +67,17 @@ class Panes(QSplitter):
         if frame and "camera" in self.shown:
             self.panes["camera"].show_frame(frame)
 
+    def frame(self, mat: Mat | None) -> None:
+        """Make the views start from a mat, or from the whole table."""
+        if mat is not self._mat:
+            self._mat = mat
+            self.look_at(None)
+
     def look_at(self, point: Array | None) -> None:
         """Close in on a point, or with None, go back to the first views."""
         for name, pane in self.panes.items():
             if point is None and not pane.view.fixed:
-                pane.view = Viewpoint.preset(name)
+                pane.view = Viewpoint.preset(name, self._mat)
             elif point is not None and not pane.view.fixed:
                 pane.view.focus, pane.view.height = point, 0.32
             pane.invalidate()
@@ -83,6 +91,7 @@ class Panes(QSplitter):
 
     def _make(self, name: str) -> Pane:
         self.panes[name] = pane = Pane(name, self._stage, self._theme, self._smooth)
+        pane.view = Viewpoint.preset(name, self._mat)
         pane.tool, self._drawn[name] = self._tool, 0.0
         pane.clicked.connect(self.clicked)
         pane.invalidated.connect(self._schedule)

@@ -11,7 +11,7 @@ from studio.ndf.solution import ROLES, Role, placements
 from studio.ui.desk import Desk
 from studio.ui.figures import Figures
 from studio.ui.solving import Solving
-from studio.ui.stage import Prop, Stage, dots, lines
+from studio.ui.stage import Prop, Stage, dots, hand_path, lines
 
 REDRAW_MS = 50
 _FORK = np.array([  # a gripper, as one stroke
@@ -134,9 +134,7 @@ class SolveView(QObject):
         robot, report = self._desk.studio.robot, self._desk.report
         if plan is not self._traced:
             self._traced = plan
-            joints = np.vstack([move.joints[::4] for move in plan.moves])
-            path = robot.hand_frames(robot.link_frames(joints))[:, :3, 3]
-            self._stage.put("solve/path", Prop(lines(path[None]), "accent", size=2))
+            self._stage.put("solve/path", Prop(hand_path(robot, plan), "accent", size=2))
         self._stage.update("solve/path", visible=True)
         if self.time is None or not (plan.grasp and plan.placement and report):
             return

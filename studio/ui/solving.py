@@ -190,7 +190,7 @@ class Solving(QObject):
             self._demos = demos
             if not self.executing:
                 self.clear()
-            if skill and skill.stored:
+            if skill and skill.stored and self.fixture:
                 desk.jobs.start("warm", "", lambda job: desk.studio.warm_up(job, skill))
         elif force != self._force:
             self.plan()

@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, Signal
 
 from studio.core.arrays import Array, Image
 from studio.core.mesh import Mesh
+from studio.core.plan import Plan
+from studio.motion.robot import Robot
 
 # "world" is solid things, which the camera pane shows by their image instead. "marks" are drawn
 # among them, and "handles" over everything.
@@ -63,6 +65,11 @@ class Stage(QObject):
             if name.startswith(prefix):
                 self.update(name, visible=False)
 
+    def clear(self) -> None:
+        """Forget every prop. Panes keep the actors, hidden, for the next ones of the same names."""
+        self.props = {}
+        self.changed.emit("marks")
+
     def _touch(self, prop: Prop) -> None:
         self._clock += 1
         prop.version = self._clock
@@ -85,6 +92,11 @@ def dots(points: Array, colours: Image | None = None) -> pyvista.PolyData:
     if colours is not None:
         data.point_data["colours"] = colours
     return data
+
+
+def hand_path(robot: Robot, plan: Plan) -> pyvista.PolyData:
+    joints = np.vstack([move.joints[::4] for move in plan.moves])
+    return lines(robot.hand_frames(robot.link_frames(joints))[None, :, :3, 3])
 
 
 def lines(strokes: Array) -> pyvista.PolyData:

@@ -31,13 +31,11 @@ class TableView(QObject):
         self._desk, self._stage = desk, stage
         self.figures = Figures(stage, desk.studio.robot)
         self._items: tuple[Item, ...] = ()
-        self._draw_workcell()
+        self._build()
+        desk.rebuilt.connect(self._build)
         desk.reported.connect(self._on_report)
         desk.selected.connect(self._draw_clouds)
         desk.changed.connect(self._hide_stale_clouds)
-        desk.jobs.start(
-            "visuals", "", lambda job: desk.studio.sight.call(job, Sight.visuals), self._load
-        )
 
     def on_click(self, pane: Pane, pixel: Array) -> None:
         """Select the nearest of the observed objects under the pointer."""
@@ -51,8 +49,17 @@ class TableView(QObject):
         if hits:
             self._desk.select(min(hits, key=lambda hit: hit[0])[1])
 
+    def _build(self) -> None:
+        studio = self._desk.studio
+        self._stage.clear()
+        self.figures.load(studio.robot, ())
+        self._draw_workcell()
+        self._desk.jobs.start(
+            "visuals", "", lambda job: studio.sight.call(job, Sight.visuals), self._load
+        )
+
     def _load(self, visuals: "Sequence[LinkVisual]") -> None:
-        self.figures.load(visuals)
+        self.figures.load(self._desk.studio.robot, visuals)
         # The first prop of each kind costs a shader, 100 ms in software. Pay now, out of sight
         # inside the table, rather than in the middle of the first search.
         speck = Convex.box((0.002,) * 3, (0.5, 0, -0.02)).mesh

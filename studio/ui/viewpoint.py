@@ -7,6 +7,7 @@ import numpy as np
 from studio.core.arrays import Array, unit
 from studio.core.frame import Calibration
 from studio.core.pose import Pose
+from studio.core.workcell import Mat
 
 
 @dataclass
@@ -21,8 +22,17 @@ class Viewpoint:
     fixed: Pose | None = None  # a real camera's pose, which cannot be moved
 
     @classmethod
-    def preset(cls, name: str) -> "Viewpoint":
-        """All of them face the arm from the front of the table, as the teleop keys do."""
+    def preset(cls, name: str, mat: Mat | None = None) -> "Viewpoint":
+        """Of the table or its `mat`. All face the arm from the front, as the teleop keys do."""
+        if mat:
+            angles = {"top": (0, np.pi / 2), "side": (0, 0)}.get(name, (0, np.radians(54)))
+            lens = None if name in ("top", "side") else np.radians(32)
+            return cls(
+                mat.to_world(mat.size / 2 - (0, 0.025), 0.02),
+                *angles,
+                1.25 * float(mat.size.max()),
+                lens,
+            )
         if name == "top":
             return cls(np.array([0.45, 0.08, 0.1]), 0, np.pi / 2, 0.48, None)
         if name == "side":

@@ -35,9 +35,9 @@ def button(text: str, act: Callable[[], object], name: str = "") -> QPushButton:
     return widget
 
 
-def action_button(action: QAction, text: str) -> QPushButton:
-    """A button that mirrors an action, with its key."""
-    keys = action.shortcut().toString().replace("Backspace", "⌫")
+def action_button(action: QAction, text: str, with_key: bool = True) -> QPushButton:
+    """A button that mirrors an action."""
+    keys = action.shortcut().toString().replace("Backspace", "⌫") * with_key
     widget = button(f"{text}  ({keys})" if keys else text, action.trigger)
     widget.setCheckable(action.isCheckable())
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QActionGroup, QCloseEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QToolBar, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidget, QToolBar, QWidget
 
 from studio.app.studio import Studio
 from studio.core.paths import USER
@@ -30,6 +30,9 @@ from studio.ui.teach_workspace import teach_workspace
 from studio.ui.teaching import Teaching
 from studio.ui.teleop import Teleop
 from studio.ui.theme import Theme
+from studio.ui.tidy_view import TidyView
+from studio.ui.tidy_workspace import tidy_workspace
+from studio.ui.tidying import Tidying
 from studio.ui.widgets import column, configured, panel
 
 
@@ -56,14 +59,17 @@ class Window(QMainWindow):
         self.teaching = Teaching(desk, library, self.teleop, feed)
         self.solving = Solving(desk, library)
         self.solve_view = SolveView(desk, self.solving, self.stage, table.figures)
+        self.tidying = tidying = Tidying(desk)
+        tidy_view = TidyView(desk, tidying, self.stage)
 
         self.commands = actions = Actions(self, theme)
         menus.add_project_actions(self, actions, desk, library)
-        menus.add_table_actions(self, actions, desk)
+        menus.add_table_actions(self, actions, desk, tidying)
         menus.add_view_actions(actions, desk, self.panes, feed, theme)
         self.workspaces = [
             teach_workspace(desk, library, self.teaching, self.teleop, self.panes, actions, theme),
             solve_workspace(desk, self.solving, self.solve_view, actions, theme),
+            tidy_workspace(self, desk, library, tidying, tidy_view, self.panes, actions, theme),
         ]
         self.top = TopBar(desk)
         self.inspector = Inspector(
@@ -74,8 +80,9 @@ class Window(QMainWindow):
 
         self.panes.clicked.connect(table.on_click)
         desk.framed.connect(self.panes.show_frame)
+        desk.rebuilt.connect(self.commands["Tidy workspace"].trigger)
         library.opened.connect(self._on_project)
-        for source in (desk, library, self.teaching, self.solving):
+        for source in (desk, library, self.teaching, self.solving, tidying):
             source.changed.connect(self._refresh)
         self._closed = False
         self._restore()
@@ -122,7 +129,11 @@ class Window(QMainWindow):
             action.setIconText(workspace.name)
             self.rail.addAction(group.addAction(action))
             self._timelines.addWidget(workspace.timeline)
-        centre = column(menus.table_bar(self.commands), self.panes, spacing=0)
+        views = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        for view in filter(None, (self.panes, *(each.canvas for each in self.workspaces))):
+            views.addWidget(view)
+        views.setSizes([1000] * views.count())
+        centre = column(menus.table_bar(self.commands), views, spacing=0)
         centre.setStretch(1, 1)
         self.setCentralWidget(panel(centre))
         self.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
@@ -140,7 +151,9 @@ class Window(QMainWindow):
         return dock
 
     def _cannot_use(self, workspace: Workspace) -> str:
-        return "" if workspace is self.workspaces[0] else self.desk.locked
+        if workspace.name != "Tidy" and not self.desk.studio.cell.fixtures:
+            return "This table has no rack or shelf. Choose the Panda in the Simulation menu."
+        return "" if workspace.name == "Teach" else self.desk.locked
 
     def _use(self, chosen: Workspace, _: bool) -> None:
         for workspace in self.workspaces:

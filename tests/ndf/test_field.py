@@ -8,12 +8,13 @@ from numpy.testing import assert_allclose
 
 from studio.core.errors import InputError, ModelError
 from studio.core.paths import NDF_MODEL
+from studio.learning.weights import save_weights
 from studio.ndf.cloud import checked
 from studio.ndf.dataset import make_example
 from studio.ndf.field import ObjectField
 from studio.ndf.network import DescriptorField
 from studio.ndf.training import train
-from studio.ndf.weights import load_field, save_field
+from studio.ndf.weights import load_field
 from studio.sim.procedural import generate
 from tests.helpers import poses, seen_from_above
 
@@ -60,7 +61,7 @@ def test_training_lowers_the_loss_and_its_weights_load_again(tmp_path):
     network = DescriptorField()
     (untrained,) = train(copy.deepcopy(network), examples, 1, 0)
     list(train(network, examples, 30, 0))
-    save_field(network, tmp_path / "new.safetensors")
+    save_weights(network, tmp_path / "new.safetensors")
     (trained,) = train(load_field(tmp_path / "new.safetensors").requires_grad_(), examples, 1, 0)
     assert trained.loss < 0.8 * untrained.loss
 

@@ -1,0 +1,180 @@
+"""The tidying use cases: look, lay out, forecast and run. The window calls them on threads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from studio.app import tidy_compute
+from studio.app.job import Job
+from studio.app.sight import Sight
+from studio.app.studio import Prepared, Studio
+from studio.control.commands import Grip
+from studio.core.errors import InputError, MotionError, PlanError
+from studio.core.fingers import Fingers
+from studio.core.piece import Piece, Tabletop
+from studio.core.plan import Plan
+from studio.core.rect import turn_between
+from studio.knolling.aim import Aim
+from studio.knolling.controller import TRIES, Controller
+from studio.knolling.goals import Goals
+from studio.knolling.grips import can_push, why_unholdable
+from studio.knolling.moves import Action, Mode, Outcome
+from studio.knolling.wishes import Layout, Wishes
+
+FORCE_SHARE = 0.35  # of the gripper's greatest
+MOST_REFUSALS = 12  # by the planner, for one move
+AT_HOME = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Reported to the job just before the arm carries it out."""
+
+    number: int
+    action: Action
+    plan: Plan
+
+
+def _bare(table: Tabletop) -> Tabletop:
+    """Without the images, which are slow to send to another process."""
+    return replace(table, picture=None, scene=None)
+
+
+class Tidier:
+    """Tidies one studio's mat. It remembers how far off that arm has been."""
+
+    def __init__(self, studio: Studio) -> None:
+        self.studio, self.aim = studio, Aim(studio.cell.mat.size)
+        self._fingers: Fingers | None = None
+
+    def fingers(self, job: Job) -> Fingers:
+        self._fingers = self._fingers or self.studio.compute.call(job, tidy_compute.fingers)
+        return self._fingers
+
+    def look(self, job: Job, known: Sequence[Piece] = ()) -> Tabletop:
+        """With the overhead camera. Pieces that are `known` keep their names and corrections."""
+        studio, epoch = self.studio, self.studio.epoch
+        snapshot = studio.report(job).snapshot
+        scene = studio.sight.call(job, Sight.overhead, snapshot, epoch)
+        scene = replace(
+            scene, arm_clear=bool(np.abs(snapshot.joints - studio.robot.home).max() < AT_HOME)
+        )
+        return studio.compute.call(
+            job, tidy_compute.survey, scene, known, snapshot.joints, snapshot.width
+        )
+
+    def park(self, job: Job) -> None:
+        """Take the arm home from wherever a stopped job left it."""
+        stops, table = self.studio.control.stops, self.look(job)
+        self.studio.require_no_stop(stops)
+        self.studio.withdraw(job, self._goals(job, table).scene)
+
+    def unholdable(self, job: Job, table: Tabletop) -> dict[str, str]:
+        """The pieces that this gripper cannot pick up, and why. None, if no arm is to be used."""
+        pieces = table.pieces if table.scene else ()
+        return {p.name: why for p in pieces if (why := why_unholdable(p, self.fingers(job)))}
+
+    def lay_out(self, job: Job, table: Tabletop, wishes: Wishes) -> list[Layout]:
+        """Pieces that are too wide to hold get no place, and will be swept aside if in the way.
+        Others that cannot be held stay where they are."""
+        if table.scene:
+            fingers = self.fingers(job)
+            if wishes.gap < fingers.least_gap - 1e-9:
+                raise InputError(
+                    f"The fingers need gaps of {1000 * fingers.least_gap:.0f} mm or more."
+                )
+            unheld = self.unholdable(job, table).keys() - wishes.excluded
+            pushable = {p.name for p in table.pieces if p.name in unheld and can_push(p, fingers)}
+            table = replace(table, pieces=tuple(p for p in table.pieces if p.name not in pushable))
+            wishes = replace(wishes, excluded=wishes.excluded | unheld)
+        return self.studio.compute.call(job, tidy_compute.lay_out, _bare(table), wishes)
+
+    def forecast(self, job: Job, table: Tabletop, layout: Layout, wishes: Wishes) -> Outcome:
+        """The moves that `run` would make if each went as meant. The arm's reach is not checked."""
+        controller = Controller(layout.targets, self.fingers(job), wishes.excluded)
+        return self.studio.compute.call(job, tidy_compute.forecast, controller, _bare(table))
+
+    def run(
+        self,
+        job: Job,
+        table: Tabletop,
+        layout: Layout,
+        wishes: Wishes,
+        modes: frozenset[Mode] = frozenset(TRIES),
+    ) -> tuple[Outcome, Tabletop]:
+        """Move, look, and choose again, until nothing useful is left to try.
+
+        The job is told of each `Step` and each new `Tabletop`. Stop ends it with `MotionError`.
+        """
+        studio, stops, quiet = self.studio, self.studio.control.stops, job.quietly()
+        if table.scene is None or not table.scene.arm_clear:
+            raise MotionError("Tidying needs a look from the overhead camera, with the arm parked.")
+        studio.require_current(table.scene)
+        controller = Controller(layout.targets, self.fingers(job), wishes.excluded, modes)
+        agreed, expected = {piece.name for piece in table.pieces}, table.pieces
+        table = self.look(quiet, expected)  # Someone may have moved things since the preview.
+        while True:
+            # What has turned up since the preview was never agreed to, so it is not touched.
+            controller.untouchable |= {piece.name for piece in table.pieces} - agreed
+            job.report(table)
+            job.report(len(controller.placed(table)) / len(layout.targets))
+            if (chosen := self._choose(quiet, controller, table)) is None:
+                return controller.outcome(table), table
+            action, prepared = chosen
+            controller.done.append(action)
+            job.report(Step(len(controller.done), action, prepared.plan))
+            job.report(f"{action.mode} {action.name}")
+            if trouble := self._execute(quiet, prepared, stops):
+                controller.troubles[action.name] = trouble
+            unseen = tuple(piece for piece in expected if not table.named(piece.name))
+            expected = (*(table.pieces if trouble else action.after(table.pieces)), *unseen)
+            table = self.look(quiet, expected)
+            if action.grip and not trouble and (landed := table.named(action.name)):
+                controller.troubles.pop(action.name, None)
+                meant = action.ends[action.name]
+                meant = meant._replace(
+                    yaw=action.start.yaw + turn_between(action.start.yaw, meant.yaw)
+                )
+                rect = landed.rect._replace(yaw=meant.yaw) if landed.form == "disc" else landed.rect
+                self.aim.learn(action.start, meant, rect, action.grip.axis)
+
+    def _goals(self, job: Job, table: Tabletop) -> Goals:
+        force = FORCE_SHARE * self.studio.robot.max_force
+        return Goals(table, self.studio.cell.mat, self.fingers(job), self.aim, force)
+
+    def _choose(
+        self, job: Job, controller: Controller, table: Tabletop
+    ) -> tuple[Action, Prepared] | None:
+        """The best move that the planner accepts."""
+        studio, goals = self.studio, self._goals(job, table)
+        for rank in range(MOST_REFUSALS):
+            action = studio.compute.call(
+                job, tidy_compute.option, controller, _bare(table), self.aim.doubt, rank
+            )
+            if action is None:
+                break
+            try:
+                return action, studio.plan(job, goals.scene, goals.of(action))
+            except PlanError as error:
+                controller.troubles[action.name] = error.reason
+        return None
+
+    def _execute(self, job: Job, prepared: Prepared, stops: int) -> str:
+        """Returns what went wrong with the grip, once the arm has let go and is back at home."""
+        studio = self.studio
+        try:
+            studio.require_no_stop(stops)
+            studio.execute(job, prepared)
+        except MotionError:
+            status = studio.report(job).status
+            if status.stopped or status.grip not in (Grip.MISSED, Grip.LOST):
+                raise
+            studio.require_no_stop(stops)
+            studio.withdraw(job, prepared.scene, prepared.plan.grasp)
+            return (
+                "the grasp missed"
+                if status.grip is Grip.MISSED
+                else "it slipped out of the fingers"
+            )
+        return ""

@@ -1,0 +1,108 @@
+"""Turned rectangles in a plane. The functions broadcast over (..., 5) arrays of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from studio.core.arrays import Array
+
+_SIGNS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+
+
+class Rect(NamedTuple):
+    """`yaw` turns from +x towards +y, and is 0 when the length lies along x."""
+
+    x: float
+    y: float
+    yaw: float
+    length: float
+    width: float
+
+    @classmethod
+    def between(cls, low: ArrayLike, high: ArrayLike) -> "Rect":
+        (x, y), (length, width) = np.add(low, high) / 2, np.abs(np.subtract(high, low))
+        return cls(float(x), float(y), 0.0, float(length), float(width))
+
+    @classmethod
+    def fit(cls, quad: Array) -> "Rect":
+        """To four corners in order. The length is the longer side, and |yaw| ≤ 90°."""
+        edges = (np.roll(quad, -1, axis=0) - quad) @ [1, 1j]
+        first, second = (edges[0] - edges[2]) / 2, (edges[1] - edges[3]) / 2
+        long, short = sorted((first, second), key=abs, reverse=True)
+        x, y = quad.mean(axis=0).tolist()
+        return cls(
+            x, y, float(np.angle(long**2 - short**2) / 2), float(abs(long)), float(abs(short))
+        )
+
+    @property
+    def centre(self) -> Array:
+        return np.array(self[:2])
+
+    def at(self, centre: ArrayLike, yaw: float | None = None) -> "Rect":
+        x, y = np.asarray(centre, float).tolist()
+        return self._replace(x=x, y=y, yaw=self.yaw if yaw is None else float(yaw))
+
+    def grown(self, margin: float) -> "Rect":
+        return self._replace(length=self.length + 2 * margin, width=self.width + 2 * margin)
+
+
+def stack(rects: ArrayLike) -> Array:
+    """(N, 5), also for none."""
+    return np.array(rects, float).reshape(-1, 5)
+
+
+def axes(rects: ArrayLike) -> Array:
+    """(..., 2, 2): unit vectors along the length, and along the width."""
+    yaw = np.asarray(rects)[..., 2]
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    return np.stack([cos, sin, -sin, cos], axis=-1).reshape(*yaw.shape, 2, 2)
+
+
+def corners(rects: ArrayLike) -> Array:
+    """(..., 4, 2), in order."""
+    array = np.asarray(rects)
+    points: Array = array[..., None, :2] + (_SIGNS * array[..., None, 3:]) @ axes(array)
+    return points
+
+
+def bounds(rects: ArrayLike) -> Array:
+    """(..., 2, 2): the low and the high corner of the upright box round each."""
+    points = corners(rects)
+    return np.stack([points.min(axis=-2), points.max(axis=-2)], axis=-2)
+
+
+def _shadows(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array, Array]:
+    """The pair's four axes; on each, how far b's centre is from a's, and where they would touch."""
+    first, second = np.broadcast_arrays(np.asarray(a, float), np.asarray(b, float))
+    normals = np.concatenate([axes(first), axes(second)], axis=-2)
+    halves = np.concatenate([first[..., 3:], second[..., 3:]], axis=-1) / 2
+    apart = (normals @ (second - first)[..., :2, None])[..., 0]
+    reach = (np.abs(normals @ normals.swapaxes(-1, -2)) @ halves[..., None])[..., 0]
+    return normals, apart, reach
+
+
+def gaps(a: ArrayLike, b: ArrayLike) -> Array:
+    """The distance between rectangles, negative for an overlap. Too small corner to corner."""
+    _, apart, reach = _shadows(a, b)
+    widest: Array = (np.abs(apart) - reach).max(axis=-1)
+    return widest
+
+
+def passage(a: ArrayLike, b: ArrayLike, direction: ArrayLike) -> tuple[Array, Array]:
+    """How far `a` slides along a unit `direction` until it meets `b`, and until it is past it.
+
+    Both are infinite if they never overlap ahead.
+    """
+    normals, apart, reach = _shadows(a, b)
+    speed = (normals @ np.asarray(direction)[..., None])[..., 0]
+    speed = np.where(np.abs(speed) < 1e-9, 1e-9, speed)
+    middle, half = apart / speed, reach / np.abs(speed)
+    enter, leave = (middle - half).max(axis=-1), (middle + half).min(axis=-1)
+    meets = (enter < leave) & (leave > 0)
+    return np.where(meets, np.maximum(enter, 0), np.inf), np.where(meets, leave, np.inf)
+
+
+def turn_between(start: float, end: float, period: float = np.pi) -> float:
+    """The smallest turn from one yaw to another, for a shape that repeats with `period`."""
+    return float((end - start + period / 2) % period - period / 2)

@@ -1,0 +1,1 @@
+"""Knolling: where each object goes, and the moves that take it there."""

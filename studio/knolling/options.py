@@ -1,0 +1,95 @@
+"""The moves that each of the controller's modes offers, best first."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from studio.core.arrays import Array
+from studio.core.rect import Rect, axes, gaps, passage, stack
+from studio.knolling.moves import NEARLY, Action, Mode, miss
+from studio.knolling.pushing import Stroke, pushed, slack, starts
+from studio.knolling.situation import Situation
+
+SHORT_SWEEP = 0.03
+PER_METRE = 8  # what a stroke's length costs, against clearing one target or freeing one piece
+
+
+def places(now: Situation, order: Sequence[str], doubt: float) -> list[Action]:
+    """Straight to a free target. Those in others' way go first, and while the hand may be off by
+    `doubt`, those that leave it the most slack."""
+    ranked = []
+    for (index, grip), blockers in now.blockers.items():
+        if not blockers.any():
+            piece, goal = now.pieces[index], now.goals[index]
+            rank = (
+                miss(piece, goal) > NEARLY,  # Put a near miss right before it has neighbours.
+                -min(grip.slack, doubt),
+                now.trespass[now.waiting.index(index)].sum() - now.trespass[:, index].sum(),
+                order.index(piece.name),
+            )
+            ranked.append((rank, Action("place", piece.name, piece.rect, {piece.name: goal}, grip)))
+    return [action for _, action in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def parkings(now: Situation) -> Iterator[Action]:
+    """Take a piece out of a cycle of blocked targets, or away from a crowded neighbour."""
+    worth = np.zeros(len(now.rects))
+    for blockers in now.blockers.values():
+        worth += blockers / max(blockers.sum(), 1) ** 2
+    for index in now.crowded:
+        worth += 0.3 * (gaps(now.rects[index], now.rects) < now.fingers.least_gap)
+    for index in sorted(now.waiting, key=lambda i: -worth[i] - 0.1 * now.trespass[:, i].sum()):
+        if worth[index] and (spot := now.parking_spot(index)):
+            piece = now.pieces[index]
+            yield Action("park", piece.name, piece.rect, {piece.name: spot}, now.grips[index][0])
+
+
+def sweeps(now: Situation, short: bool) -> list[Action]:
+    """Push a blocker off a target. A `short` sweep is quicker than parking: it takes the blocker
+    off all targets within `SHORT_SWEEP`, and crowds nothing."""
+    found, room = [], now.fingers.least_gap
+    blocking = now.loose & np.any([*now.blockers.values(), 0 * now.loose], axis=0)
+    for index in np.flatnonzero(blocking).tolist():
+        goals = stack([goal.grown(room) for other, goal in now.goals.items() if other != index])
+        for start in starts(index, now.rects, now.fingers, tracing=False):
+            slacks, ways = (
+                slack(start, now.rects),
+                passage(now.rects[index], goals, axes(start)[0])[1],
+            )
+            for way in ways[ways < (SHORT_SWEEP if short else np.inf)].tolist():
+                stroke = Stroke(start, float(slacks[index] + way + 0.002))
+                if (after := pushed(stroke, now.rects, slacks, now.loose, now.size)) is None:
+                    continue
+                still, crowds = (
+                    now.trespassers(after),
+                    now.crowding(after) - now.crowding(now.rects),
+                )
+                gain = now.trespass.sum() - still.sum()
+                if gain > 0 and not (short and (crowds > 0 or still[:, index].any())):
+                    found.append(
+                        (PER_METRE * way + crowds - gain, _push(now, "sweep", index, stroke, after))
+                    )
+    return [action for _, action in sorted(found, key=lambda entry: entry[0])]
+
+
+def separations(now: Situation) -> list[Action]:
+    """Run along a crowded piece's side, or push the piece itself, until the fingers have room."""
+    found = []
+    for index in now.crowded:
+        before = now.crowding(now.rects)
+        for start in starts(index, now.rects, now.fingers, tracing=True):
+            slacks = slack(start, now.rects)
+            for way in (0.015, 0.03, 0.05, 0.075) if slacks.min() < 0.1 else ():
+                stroke = Stroke(start, float(slacks.min() + way))
+                after = pushed(stroke, now.rects, slacks, now.loose, now.size)
+                if after is not None and (gain := before - now.crowding(after)) > 0.05:
+                    found.append(
+                        (PER_METRE * way - gain, _push(now, "separate", index, stroke, after))
+                    )
+    return [action for _, action in sorted(found, key=lambda entry: entry[0])]
+
+
+def _push(now: Situation, mode: Mode, index: int, stroke: Stroke, after: Array) -> Action:
+    moved = np.flatnonzero((after != now.rects).any(axis=1))
+    ends = {now.pieces[i].name: Rect(*after[i].tolist()) for i in moved}
+    return Action(mode, now.pieces[index].name, now.pieces[index].rect, ends, stroke=stroke)

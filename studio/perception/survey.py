@@ -1,0 +1,173 @@
+"""From detections to pieces on a mat: with depth from the overhead camera, or from a photo."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from studio.core.arrays import Array, Image, thin
+from studio.core.convex import Convex
+from studio.core.frame import Frame
+from studio.core.piece import Colour, Piece, Tabletop, christened
+from studio.core.pose import Pose
+from studio.core.rect import Rect, axes, corners, gaps, stack
+from studio.core.scene import Scene, SceneObject
+from studio.core.workcell import Workcell
+from studio.perception import tracking
+from studio.perception.detector import STRAIGHT, Detection
+from studio.perception.edges import refine
+from studio.perception.segmentation import TABLE_MARGIN, VOXEL, loose_points, split, table_heights
+
+FLAT = 0.0015  # A detection no higher than this is a mark on the table.
+TALL = 0.06  # Anything higher is an obstacle, or the arm.
+AROUND = 0.003  # Points this near a piece belong to it.
+_GRID = np.mgrid[0.1:0.9:9j, 0.1:0.9:9j].reshape(2, -1).T
+
+
+def _inside(image: Array | Image, quad: Array) -> Array:
+    """The values at a grid of pixels in a quadrilateral."""
+    pixels = quad[0] + _GRID @ (quad[[1, 3]] - quad[0])
+    x, y = pixels.round().astype(int).clip(0, np.array(image.shape[1::-1]) - 1).T
+    return np.asarray(image[y, x], float)
+
+
+def _colour(image: Image, quad: Array) -> Colour:
+    red, green, blue = np.median(_inside(image, quad), axis=0).astype(int).tolist()
+    return red, green, blue
+
+
+def read_photo(image: Image, found: Sequence[Detection], metres_per_pixel: float) -> Tabletop:
+    """The whole photo is the mat. It is taken to look straight down."""
+    pieces = [
+        Piece(
+            "",
+            Rect.fit((d.quad + 0.5) * metres_per_pixel),
+            0,
+            0,
+            _colour(image, d.quad),
+            d.form,
+            d.form,
+            d.confidence,
+        )
+        for d in found
+    ]
+    size = np.array(image.shape[1::-1]) * metres_per_pixel
+    return Tabletop(tuple(christened(pieces)), size, (), image, Rect.between((0, 0), size))
+
+
+class Survey:
+    """One overhead frame, with each pixel's height over the table."""
+
+    def __init__(self, frame: Frame, cell: Workcell) -> None:
+        self._frame, self._cell, self._mat, self._camera = frame, cell, cell.mat, frame.calibration
+        self._points = frame.points()
+        self._heights = np.full(frame.depth.shape, np.nan, np.float32)
+        self._point_heights = table_heights(self._points)
+        self._heights[np.isfinite(frame.depth) & (frame.depth > 0)] = self._point_heights
+
+    def table(
+        self,
+        found: Sequence[Detection],
+        known: Sequence[Piece],
+        arm: Sequence[tuple[Pose, Convex]],
+        scene: Scene,
+    ) -> Tabletop:
+        """`known` pieces, each where it is expected, keep their names. `scene` gets the rest."""
+        seen = [piece for detection in found if (piece := self._measure(detection))]
+        # The operator's outline outranks the detector's, for as long as the piece is there.
+        kept = {old.name: new for old in known if old.corrected and (new := self._confirm(old))}
+        seen = [p for p in seen if not any(_same_place(p, other) for other in kept.values())]
+        sought = [piece for piece in known if piece.name not in kept]
+        pairs = tracking.match(sought, seen)
+        kept |= {sought[a].name: tracking.updated(sought[a], seen[b]) for a, b in pairs.items()}
+        for old in sought:  # The detector may miss what the depth still shows.
+            new = None if old.name in kept else self._confirm(old)
+            if new and not any(_same_place(new, other) for other in kept.values()):
+                kept[old.name] = new
+        pieces = [kept[old.name] for old in known if old.name in kept]
+        fresh = [p for i, p in enumerate(seen) if i not in pairs.values()]
+        fresh = [p for p in fresh if not any(_same_place(p, other) for other in pieces)]
+        pieces = _stacked([*pieces, *christened(fresh, known)])
+        others = self._others(pieces, arm)
+        fixed = [cv2.minAreaRect(self._mat.from_world(o.points).astype(np.float32)) for o in others]
+        rects = tuple(Rect(x, y, float(np.radians(turn)), *sides) for (x, y), sides, turn in fixed)
+        return Tabletop(
+            tuple(pieces),
+            self._mat.size,
+            rects,
+            *self._picture(pieces),
+            replace(scene, objects=others),
+        )
+
+    def _measure(self, detection: Detection) -> Piece | None:
+        heights = _inside(self._heights, detection.quad)
+        if np.isnan(heights).all():
+            return None
+        rod = detection.form == "rod"
+        top = float(np.nanquantile(heights, 0.9 if rod else 0.4, method="lower"))
+        if not FLAT < top < TALL:
+            return None
+        level = top / 2 if rod else top
+        low = np.maximum(detection.quad.min(axis=0) - 16, 0).astype(int)
+        high = (detection.quad.max(axis=0) + 17).astype(int)
+        crop = np.s_[low[1] : high[1], low[0] : high[0]]
+        relief = np.nan_to_num(np.clip((self._heights[crop] - level) / 0.001, -1, 1), nan=-1)
+        channels = np.dstack([self._frame.colour[crop], 200 * relief]).astype(np.float32)
+        quad = (
+            refine(channels, detection.quad - low, 2 * detection.trust, STRAIGHT[detection.form])
+            + low
+        )
+        eye = self._camera.pose.position
+        rays = self._camera.unproject(quad, np.ones(4)) - eye
+        rect = Rect.fit(self._mat.from_world(eye + rays * (level - eye[2]) / rays[:, 2:]))
+        colour = _colour(self._frame.colour, quad)
+        return Piece("", rect, top, 0, colour, detection.form, detection.form, detection.confidence)
+
+    def _confirm(self, piece: Piece) -> Piece | None:
+        """The piece, if something of its outline stands where it is expected."""
+        quad = self._camera.project(self._mat.to_world(corners(piece.rect), piece.top))
+        new = self._measure(Detection(quad, piece.confidence, piece.form, 1.5))
+        if new is None or (_inside(self._heights, quad) > new.top - 0.002).mean() < 0.85:
+            return None
+        if not piece.corrected and abs(new.top - piece.top) > 0.002:
+            return None
+        return replace(tracking.updated(piece, new), colour=piece.colour or new.colour)
+
+    def _others(
+        self, pieces: Sequence[Piece], arm: Sequence[tuple[Pose, Convex]]
+    ) -> tuple[SceneObject, ...]:
+        """What stands on the table besides the pieces, the fixtures and the arm."""
+        points = thin(self._points[self._point_heights > TABLE_MARGIN], VOXEL)
+        for piece in pieces:
+            local = (self._mat.from_world(points) - piece.rect.centre) @ axes(piece.rect).T
+            beside = (np.abs(local) > np.array(piece.rect[3:]) / 2 + AROUND).any(axis=1)
+            points = points[beside | (points[:, 2] > piece.top + AROUND)]
+        groups = split(loose_points(points, self._cell, arm), least=25)
+        return tuple(SceneObject("something else on the table", group) for group in groups)
+
+    def _picture(self, pieces: Sequence[Piece]) -> tuple[Image, Rect]:
+        """The mat and its surroundings from straight above, true at the height of most tops."""
+        view, pixel = Rect.between((0, 0), self._mat.size).grown(0.02), 0.0005
+        level = float(np.median([piece.top for piece in pieces] or [0]))
+        source = self._camera.project(self._mat.to_world(corners(view), level))
+        target = (corners(view) - corners(view)[0]) / pixel - 0.5
+        warp = cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32))
+        size = round(view.length / pixel), round(view.width / pixel)
+        return np.asarray(cv2.warpPerspective(self._frame.colour, warp, size), np.uint8), view
+
+
+def _same_place(a: Piece, b: Piece) -> bool:
+    return abs(a.top - b.top) < 0.004 and bool(
+        gaps(a.rect, b.rect) < -0.3 * min(a.rect.width, b.rect.width)
+    )
+
+
+def _stacked(pieces: Sequence[Piece]) -> list[Piece]:
+    """Each with its `base` on the highest piece that it clearly lies over."""
+    rects, tops = stack([piece.rect for piece in pieces]), np.array([piece.top for piece in pieces])
+    under = (gaps(rects[:, None], rects) < -0.004) & (tops < tops[:, None] - 0.004)
+    return [
+        replace(p, base=float(tops[row].max(initial=0)))
+        for p, row in zip(pieces, under, strict=True)
+    ]

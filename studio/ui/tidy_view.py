@@ -1,0 +1,146 @@
+"""Draws the chosen layout in 3D, as ghosts with numbered moves, and lets the mouse drag them."""
+
+import numpy as np
+import pyvista
+from PySide6.QtCore import QObject, QTimer
+from vtkmodules.vtkRenderingFreeType import vtkVectorText
+
+from studio.core.arrays import Array, unit
+from studio.core.convex import Convex
+from studio.core.piece import hex_colour
+from studio.core.rect import Rect, corners
+from studio.knolling.moves import Action, in_place
+from studio.ui import drags
+from studio.ui.desk import Desk
+from studio.ui.pane import CLICK_PIXELS, Pane
+from studio.ui.stage import Prop, Stage, hand_path, lines, surface
+from studio.ui.tidying import Tidying
+
+DIGITS = 0.011  # tall
+OVER = 0.024  # the height of arrows' tails and numbers
+_COLOURS = {"place": "accent", "park": "warn", "sweep": "anchor", "separate": "anchor"}
+
+
+def _digits(number: int) -> pyvista.PolyData:
+    """Flat and centred, to be read from the front of the table."""
+    source = vtkVectorText()
+    source.SetText(str(number))
+    source.Update()
+    data = pyvista.PolyData(source.GetOutput(), deep=True)
+    x, y, _ = (data.points - data.center).T * DIGITS
+    data.points = np.c_[-y, x, 0 * x]
+    return data
+
+
+def _arrow(start: Array, end: Array, arched: bool) -> Array:
+    """(N, 3) points of one stroke, head included."""
+    shares = np.linspace(0, 1, 14)[:, None]
+    rise = arched * 0.6 * np.linalg.norm(end - start) * shares * (1 - shares) * (0, 0, 1)
+    shaft = start + shares * (end - start) + rise
+    back = 0.009 * unit(shaft[-2] - end)
+    side = 0.004 * unit(np.cross(back, (0, 0, 1)))
+    return np.vstack([shaft, end + back + side, end, end + back - side])
+
+
+class TidyView(QObject):
+    """Also the panes' `Tool` in this workspace."""
+
+    def __init__(self, desk: Desk, tidying: Tidying, stage: Stage) -> None:
+        super().__init__(desk)
+        self._desk, self._tidying, self._stage = desk, tidying, stage
+        self._cube = surface(Convex.box((1, 1, 1), (0, 0, 0.5)).mesh)
+        self._drum = surface(Convex.rod((0, 0, 0), (0, 0, 1), 0.5).mesh)
+        self._numbers: dict[int, pyvista.PolyData] = {}
+        self._drag: drags.Drag | None = None
+        self._dragged: Rect | None = None
+        self._pressed: Array = np.zeros(2)
+        self._timer = QTimer(self, singleShot=True, interval=30)
+        self._timer.timeout.connect(self._draw)
+        for signal in (tidying.changed, tidying.draft.selected, desk.changed):
+            signal.connect(self._soon)
+
+    def press(self, pane: Pane, pixel: Array) -> bool:
+        tidying, self._pressed = self._tidying, pixel
+        if tidying.current and not tidying.running:
+            self._drag = drags.on_layout(
+                tidying.draft, tidying.preview.layout, self._point(pane, pixel), 0
+            )
+        return self._drag is not None
+
+    def hover(self, pane: Pane, pixel: Array) -> None:
+        """Nothing here reacts before a press."""
+
+    def drag(self, pane: Pane, pixel: Array) -> None:
+        if self._drag and (self._dragged or np.abs(pixel - self._pressed).max() > CLICK_PIXELS):
+            self._dragged = self._drag.shape(self._point(pane, pixel))
+            self._soon()
+
+    def release(self) -> None:
+        if self._drag and self._dragged and self._tidying.draft.table:
+            self._drag.drop(self._dragged)
+        self._drag = self._dragged = None
+        self._soon()
+
+    def _point(self, pane: Pane, pixel: Array) -> Array:
+        """Under the pointer, at about the height of the ghosts' tops."""
+        origin, ray = pane.view.ray(pixel, pane.pixels)
+        return self._desk.studio.cell.mat.from_world(
+            origin + ray * (0.012 - origin[2]) / min(ray[2], -1e-3)
+        )
+
+    def _soon(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _draw(self) -> None:
+        tidying, stage, mat = self._tidying, self._stage, self._desk.studio.cell.mat
+        draft, layout = tidying.draft, tidying.preview.layout
+        stage.hide("tidy/")
+        if not (tidying.active and draft.table and (tidying.current or tidying.running)):
+            return
+        stage.hide("cloud/")
+        self._outline("region", Rect.between(*drags.region_handles(draft)), "accent", 0.0008)
+        for index, piece in enumerate(draft.table.pieces):
+            target = layout.targets.get(piece.name) if layout else None
+            if piece is draft.piece:
+                self._outline(
+                    "selected", self._dragged or target or piece.rect, "warn", piece.height + 0.001
+                )
+            if target and not in_place(piece, target):
+                matrix = mat.pose(target).matrix @ np.diag([*target[3:], piece.height, 1])
+                data = self._drum if piece.form == "disc" else self._cube
+                stage.put(
+                    f"tidy/ghost/{index}", Prop(data, hex_colour(piece), opacity=0.4, matrix=matrix)
+                )
+        if step := tidying.step:
+            self._move(step.number, step.action)
+            stage.put("tidy/path", Prop(hand_path(self._desk.studio.robot, step.plan), "grasp"))
+        elif tidying.preview.forecast and not tidying.running:
+            for number, action in enumerate(tidying.preview.forecast.actions, start=1):
+                self._move(number, action)
+
+    def _outline(self, name: str, rect: Rect, colour: str, height: float) -> None:
+        ring = self._desk.studio.cell.mat.to_world(corners(rect)[[0, 1, 2, 3, 0]], height)
+        self._stage.put(f"tidy/{name}", Prop(lines(ring[None]), colour))
+
+    def _move(self, number: int, action: Action) -> None:
+        if stroke := action.stroke:
+            ends = stroke.start.centre + np.outer([0, stroke.length], stroke.direction)
+        else:
+            ends = np.array([action.start.centre, action.ends[action.name].centre])
+        start, end = self._desk.studio.cell.mat.to_world(ends, np.array([OVER, 0.7 * OVER]))
+        colour, place = _COLOURS[action.mode], np.eye(4)
+        self._stage.put(
+            f"tidy/arrow/{number}", Prop(lines(_arrow(start, end, not stroke)[None]), colour)
+        )
+        if number not in self._numbers:
+            self._numbers[number] = _digits(number)
+        place[:3, 3] = start
+        badge = place @ np.diag([1.8 * DIGITS, 1.8 * DIGITS, 1e-4, 1])
+        self._stage.put(
+            f"tidy/badge/{number}", Prop(self._drum, "#20242a", "handles", matrix=badge)
+        )
+        place[2, 3] += 0.001
+        self._stage.put(
+            f"tidy/number/{number}", Prop(self._numbers[number], "#ffffff", "handles", matrix=place)
+        )
