@@ -1,12 +1,16 @@
+import cv2
 import numpy as np
 from hypothesis import strategies as st
 
 from studio.core.pose import Pose
+from studio.core.rect import Rect, corners
 from studio.ndf.dataset import make_example
 from studio.sim.procedural import generate
 from studio.sim.shape import Item
+from studio.sim.sundries import Sundry
 
 ROOMY_MUG = 7  # the seed of a plain mug with a large handle
+DRAWN = Rect(150, 120, 0.4, 70, 40), Rect(420, 200, -1.1, 55, 30), Rect(260, 350, 0.1, 48, 38)
 
 
 def vectors(limit, size=3):
@@ -25,3 +29,18 @@ def seen_from_above(kind, seed):
     example = make_example(generate(kind, seed).mesh, seed)
     ring = (example.views[:, 2] > 0.35) & (example.views[:, 2] < 0.65)
     return example.surface[example.visible[ring].any(axis=0)].astype(float)
+
+
+def boxes_on(mat, *things):
+    """Rectangles become boxes 15 mm high. Each thing gets a colour of its own."""
+    colours = (0.8, 0.2, 0.2), (0.2, 0.4, 0.8), (0.2, 0.7, 0.3), (0.9, 0.8, 0.2)
+    things = [Sundry("box", thing, 0.015) if isinstance(thing, Rect) else thing for thing in things]
+    return [thing.item(mat, colour) for thing, colour in zip(things, colours, strict=False)]
+
+
+def drawing(scale=1):
+    """`DRAWN` on a pale table, 640 × 480 pixels times `scale`."""
+    fine = np.full((1920, 2560, 3), 200, np.uint8)
+    for rect, colour in zip(DRAWN, ((190, 40, 40), (30, 90, 190), (40, 140, 60)), strict=True):
+        cv2.fillConvexPoly(fine, (4 * corners(rect) - 0.5).round().astype(np.int32), colour)
+    return cv2.resize(fine, None, fx=scale / 4, fy=scale / 4, interpolation=cv2.INTER_AREA)

@@ -14,7 +14,7 @@ from studio.core.paths import NDF_MODEL, RESOURCES
 
 _MODULES = [
     "numpy", "scipy", "torch", "pybullet", "ompl", "ruckig", "trimesh", "manifold3d", "embreex",
-    "vhacdx", "fpsample", "mcap", "pydantic", "safetensors", "pypcd4",
+    "vhacdx", "fpsample", "mcap", "pydantic", "safetensors", "pypcd4", "cv2",
 ]  # fmt: skip
 _REINSTALL = "Delete .venv and start ./run again."
 
@@ -88,6 +88,16 @@ def _model() -> str:
     return f"{sum(w.numel() for w in weights):,} parameters, running on {weights[0].device}"
 
 
+def _knolling_models() -> str:
+    import numpy as np
+
+    from studio.app.tidy_compute import detector, layout_model
+
+    detector().detect(np.zeros((64, 64, 3), np.uint8))
+    count = sum(weight.numel() for weight in layout_model().parameters())
+    return f"the detector runs, and the layout model has {count:,} parameters"
+
+
 def _skills() -> str:
     from studio.project.folder import Project
     from studio.project.starter import STARTER
@@ -118,6 +128,7 @@ _CHECKS: list[tuple[str, Callable[[], str], str]] = [
     ("System libraries", _system, "Install the packages named above."),
     ("OpenGL", _opengl, "Install a graphics driver, or Mesa: sudo apt-get install libgl1-mesa-dri"),
     ("Descriptor model", _model, "Restore it with: git checkout -- models"),
+    ("Knolling models", _knolling_models, "Restore them with: git checkout -- models"),
     ("Starter skills", _skills, "Restore them with: git checkout -- resources"),
     ("Devices", _devices, _REINSTALL),
 ]

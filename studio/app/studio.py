@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from studio.app.compute import Compute, Posture
 from studio.app.control_link import ControlLink, LocalControl, ProcessControl
 from studio.app.job import Job
@@ -181,10 +183,10 @@ class Studio:
     def withdraw(self, job: Job, scene: Scene, grasp: Grasp | None = None) -> None:
         """Go straight up from among low objects, and then home.
 
-        If the hand is still at a `grasp` that failed, it opens first.
+        If the hand is still at a `grasp` that failed or was stopped, it opens first.
         """
         status, stops = self._empty_handed(job), self.control.stops
-        there = grasp and status.hand.position[2] < grasp.pose.position[2] + 0.005
+        there = grasp and np.linalg.norm(status.hand.position - grasp.pose.position) < 0.005
         width = grasp.opening if grasp and there else status.width
         plan = self.compute.call(job, Compute.withdraw, status.joints, width, scene.objects)
         self.require_no_stop(stops)

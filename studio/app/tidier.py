@@ -9,7 +9,7 @@ from studio.app import tidy_compute
 from studio.app.job import Job
 from studio.app.sight import Sight
 from studio.app.studio import Prepared, Studio
-from studio.control.commands import Grip
+from studio.control.commands import Grip, Run
 from studio.core.errors import InputError, MotionError, PlanError
 from studio.core.fingers import Fingers
 from studio.core.piece import Piece, Tabletop
@@ -22,7 +22,6 @@ from studio.knolling.grips import can_push, why_unholdable
 from studio.knolling.moves import Action, Mode, Outcome
 from studio.knolling.wishes import Layout, Wishes
 
-FORCE_SHARE = 0.35  # of the gripper's greatest
 MOST_REFUSALS = 12  # by the planner, for one move
 AT_HOME = 0.05
 
@@ -46,6 +45,7 @@ class Tidier:
 
     def __init__(self, studio: Studio) -> None:
         self.studio, self.aim = studio, Aim(studio.cell.mat.size)
+        self.interrupted: Prepared | None = None  # the move under way, or that Stop ended
         self._fingers: Fingers | None = None
 
     def fingers(self, job: Job) -> Fingers:
@@ -57,18 +57,33 @@ class Tidier:
         studio, epoch = self.studio, self.studio.epoch
         snapshot = studio.report(job).snapshot
         scene = studio.sight.call(job, Sight.overhead, snapshot, epoch)
-        scene = replace(
-            scene, arm_clear=bool(np.abs(snapshot.joints - studio.robot.home).max() < AT_HOME)
-        )
+        if parked := bool(np.abs(snapshot.joints - studio.robot.home).max() < AT_HOME):
+            self.interrupted = None
+        scene = replace(scene, arm_clear=parked)
         return studio.compute.call(
             job, tidy_compute.survey, scene, known, snapshot.joints, snapshot.width
         )
 
     def park(self, job: Job) -> None:
-        """Take the arm home from wherever a stopped job left it."""
-        stops, table = self.studio.control.stops, self.look(job)
-        self.studio.require_no_stop(stops)
-        self.studio.withdraw(job, self._goals(job, table).scene)
+        """Take the arm home from wherever a stopped job left it.
+
+        If it holds a piece, it first takes that the rest of the way.
+        """
+        from studio.motion.timing import rest_of
+
+        studio, stops, status = (
+            self.studio,
+            self.studio.control.stops,
+            self.studio.report(job).status,
+        )
+        if self.interrupted and status.grip is Grip.HOLDING:
+            studio.guard(self.interrupted.others, None)
+            studio.run(job, Run(rest_of(studio.robot, self.interrupted.plan, status.joints)))
+        else:
+            scene = self._goals(job, self.look(job)).scene
+            studio.require_no_stop(stops)
+            studio.withdraw(job, scene, self.interrupted.plan.grasp if self.interrupted else None)
+        self.interrupted = None
 
     def unholdable(self, job: Job, table: Tabletop) -> dict[str, str]:
         """The pieces that this gripper cannot pick up, and why. None, if no arm is to be used."""
@@ -140,7 +155,7 @@ class Tidier:
                 self.aim.learn(action.start, meant, rect, action.grip.axis)
 
     def _goals(self, job: Job, table: Tabletop) -> Goals:
-        force = FORCE_SHARE * self.studio.robot.max_force
+        force = self.studio.robot.max_force
         return Goals(table, self.studio.cell.mat, self.fingers(job), self.aim, force)
 
     def _choose(
@@ -165,13 +180,16 @@ class Tidier:
         studio = self.studio
         try:
             studio.require_no_stop(stops)
+            self.interrupted = prepared
             studio.execute(job, prepared)
+            self.interrupted = None
         except MotionError:
             status = studio.report(job).status
             if status.stopped or status.grip not in (Grip.MISSED, Grip.LOST):
                 raise
             studio.require_no_stop(stops)
             studio.withdraw(job, prepared.scene, prepared.plan.grasp)
+            self.interrupted = None
             return (
                 "the grasp missed"
                 if status.grip is Grip.MISSED

@@ -56,7 +56,8 @@ def survey(
     from studio.perception.survey import Survey
 
     (frame,), arm = scene.frames, arm_solids(compute.robot, joints, width)
-    return Survey(frame, compute.cell).table(detector().guess(frame.colour), known, arm, scene)
+    look = Survey(frame, compute.cell)
+    return look.table(detector().guess(look.seamed()), known, arm, scene)
 
 
 def read_file(compute: Compute, path: Path, width: float) -> Generator[str, None, Tabletop]:

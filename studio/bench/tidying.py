@@ -115,7 +115,9 @@ def run_trial(studio: Studio, conditions: Conditions, seed: int, number: int) ->
         trial.ended.append(_off(true, target) if target else (np.inf, np.inf))
     if not all(miss <= WITHIN and turn <= WITHIN_TURN for miss, turn in trial.ended):
         trial.failure = (
-            f"left: {next(iter(outcome.left.values()))}" if outcome.left else "off, unnoticed"
+            f"left: {next(iter(outcome.left.values()))}"
+            if outcome.left
+            else "off target, unnoticed"
         )
     return trial
 

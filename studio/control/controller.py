@@ -29,6 +29,7 @@ from studio.motion.robot import Robot
 
 PERIOD = 1 / 120
 EMPTY = 0.001  # Fingers this near to closed hold nothing.
+LET_GO = 0.002
 START_TOLERANCE = 0.02
 TELEOP_SPEED, TELEOP_TURN, TELEOP_GAIN = 0.2, 1.0, 14.0
 LEAST_AGILITY = 0.04  # the Jacobian's smallest singular value
@@ -184,7 +185,9 @@ class Controller:
     def _work_fingers(self, step: Open | Close) -> Iterator[None]:
         if isinstance(step, Open):
             self._governor.check_fingers(width=step.width)
-            self._arm.move_fingers(step.width)
+            # An object that is wider than it looked must still be let go of.
+            least = self._state.width + LET_GO if self._grip is Grip.HOLDING else 0.0
+            self._arm.move_fingers(min(max(step.width, least), self._robot.max_width))
             self._grip = Grip.OPEN
         else:
             self._governor.check_fingers(force=step.force)

@@ -36,15 +36,28 @@ class Controller:
         """Useful moves, best first. `doubt` is how far off the hand may be."""
         now, tries = self._situation(table), Counter((a.mode, a.name) for a in self.done)
 
+        order, anything = list(self.targets), np.ones(len(now.rects), bool)
+        bulky = np.array(
+            [p.name not in self.targets for p in now.pieces] + [False] * len(table.fixed), bool
+        )
+
         def everything() -> Iterator[Action]:
-            yield from places(now, list(self.targets), doubt)
-            yield from sweeps(now, short=True)
+            yield from sweeps(now, bulky, False, now.loose)  # while there is still room to
+            yield from places(now, order, doubt, harmless=True)
+            yield from sweeps(now, anything, True, now.loose)
             yield from parkings(now)
-            yield from sweeps(now, short=False)
-            yield from separations(now)
+            yield from separations(now, now.loose)
+            yield from sweeps(now, anything, False, now.loose)
+            yield from places(now, order, doubt, harmless=False)
+            # As a last resort, pieces that are in place may be pushed, and are then put back.
+            yield from separations(now, now.loose | now.settled)
+            yield from sweeps(now, now.loose, False, now.loose | now.settled)
 
         for action in everything():
-            if action.mode in self.modes and tries[action.mode, action.name] < TRIES[action.mode]:
+            left = (
+                action.mode in self.modes and tries[action.mode, action.name] < TRIES[action.mode]
+            )
+            if left and not any(action.repeats(old) for old in self.done):
                 yield action
 
     def placed(self, table: Tabletop) -> tuple[str, ...]:

@@ -19,20 +19,19 @@ from studio.knolling.moves import Action
 SPACING = 0.005
 OVER = 0.022  # from the tallest piece to what is carried over it
 DROP = 0.0004
+GENTLEST = 3.0  # newtons
+SQUEEZE = 1.6e5  # newtons a cubic metre: twice the weight of solid steel
 
 
 class Goals:
     """For one look at the table. `scene` is that look as the arm's own joints would measure it."""
 
-    def __init__(self, table: Tabletop, mat: Mat, fingers: Fingers, aim: Aim, force: float) -> None:
+    def __init__(
+        self, table: Tabletop, mat: Mat, fingers: Fingers, aim: Aim, max_force: float
+    ) -> None:
         assert table.scene is not None
-        self._table, self._mat, self._fingers, self._aim, self._force = (
-            table,
-            mat,
-            fingers,
-            aim,
-            force,
-        )
+        self._table, self._mat, self._fingers = table, mat, fingers
+        self._aim, self._max_force = aim, max_force
         self._objects = {p.name: SceneObject(p.name, self._surface(p)) for p in table.pieces}
         fixed = [replace(item, points=self._shifted(item.points)) for item in table.scene.objects]
         self.scene: Scene = replace(table.scene, objects=(*self._objects.values(), *fixed))
@@ -68,8 +67,10 @@ class Goals:
         )
         release = min(start[3 + grip.axis] + 2 * RELEASE, grip.opening)
         placement = Placement(motion, np.array([0, 0, self._clearance]), opening=release)
+        weight = SQUEEZE * piece.rect.length * piece.rect.width * piece.height
+        force = min(max(weight, GENTLEST), self._max_force)
         lift = max(self._clearance - piece.base, OVER)
-        return Goal(self._objects[piece.name], tuple(grasps), (placement,), self._force, lift)
+        return Goal(self._objects[piece.name], tuple(grasps), (placement,), force, lift)
 
     def _hand(self, rect: Rect, axis: int, floor: float) -> Pose:
         """Pointing down over the rectangle, and closing along one of its axes."""

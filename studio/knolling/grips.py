@@ -9,7 +9,7 @@ from studio.core.fingers import MARGIN, Fingers
 from studio.core.piece import Piece
 from studio.core.rect import axes, gaps
 
-CLEARANCES = np.array([0.0015, 0.0025, 0.004, 0.006, 0.008, 0.011])  # from a finger to the object
+CLEARANCES = np.array([MARGIN, 0.003, 0.004, 0.006, 0.008, 0.011])  # from a finger to the object
 LOWEST = 0.005  # The fingertips pass over anything flatter.
 FAR = 0.05
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from studio.core.fingers import TOLERANCE, TURN_TOLERANCE
 from studio.core.piece import Piece
 from studio.core.rect import Rect, turn_between
@@ -24,6 +26,12 @@ class Action:
     ends: Mapping[str, Rect]  # where each piece that it moves should end
     grip: Grip | None = None
     stroke: Stroke | None = None
+
+    def repeats(self, other: "Action") -> bool:
+        """Whether both are the same stroke, which evidently did nothing the first time."""
+        if not (self.stroke and other.stroke):
+            return False
+        return bool(np.allclose(self.stroke.swath, other.stroke.swath, atol=0.002))
 
     def after(self, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
         """The pieces, if it goes as meant."""

@@ -11,9 +11,10 @@ import numpy as np
 
 from studio.core.arrays import Array, Mask
 from studio.core.fingers import Fingers
-from studio.core.rect import Rect, axes, gaps, passage
+from studio.core.rect import Rect, axes, corners, gaps, passage
 
 LANDING = 0.004  # between the descending fingers and anything else
+BITE = 0.004  # What overlaps another thing by less, across the stroke, slips past it.
 _GRAZE = np.array([0, 0, 0, 0.001, 0.001])  # Things that merely touch side by side do not drag.
 
 
@@ -36,19 +37,21 @@ class Stroke:
 
 
 def starts(index: int, rects: Array, fingers: Fingers, tracing: bool) -> Iterator[Rect]:
-    """Clear places from which to push one of the (N, 5) rectangles on each of its faces.
+    """Clear places from which to push one of the (N, 5) rectangles, squarely or at a slant.
 
-    With `tracing`, also those from which to run along each of its sides, pushing its neighbours.
+    With `tracing`, also those from which to catch it by one end, or to run along its side.
     """
     rect, wide = Rect(*rects[index].tolist()), 2 * fingers.thickness + fingers.min_width
-    for face in range(4):
-        yaw = rect.yaw + face * np.pi / 2
-        ahead, aside = axes(rect.at(rect.centre, yaw))
-        along, across = np.roll(rect[3:], face)
+    for turn in np.radians([0, 90, 180, 270, 45, 135, 225, 315]).tolist():
+        ahead, aside = frame = axes((0, 0, rect.yaw + turn))
+        along, across = np.ptp(corners(rect) @ frame.T, axis=0)
         back = (along + fingers.breadth) / 2 + 1.2 * LANDING + np.arange(0, 0.07, 0.007)
-        for side in (0, -1, 1) if tracing else (0,):
-            spots = rect.centre - back[:, None] * ahead + side * aside * (across + wide + 0.003) / 2
-            tried = np.c_[spots, np.tile((yaw, fingers.breadth, wide), (len(spots), 1))]
+        overlaps = (
+            (-0.002, 0.65 * min(across, wide)) if tracing and turn % (np.pi / 2) < 0.1 else ()
+        )
+        for side in (0, *(sign * ((across + wide) / 2 - o) for o in overlaps for sign in (-1, 1))):
+            spots = rect.centre - back[:, None] * ahead + side * aside
+            tried = np.c_[spots, np.tile((rect.yaw + turn, fingers.breadth, wide), (len(spots), 1))]
             clear = gaps(tried[:, None], rects).min(axis=1) >= LANDING
             if clear.any():
                 yield Rect(*tried[clear.argmax()].tolist())
@@ -56,16 +59,17 @@ def starts(index: int, rects: Array, fingers: Fingers, tracing: bool) -> Iterato
 
 def slack(start: Rect, rects: Array) -> Array:
     """How far the fingers go from `start` until each rectangle moves, pushed by any other."""
-    direction, lean = axes(start)[0], rects - _GRAZE
-    travel = passage(start, rects, direction)[0]
-    between = passage(lean[:, None], lean, direction)[0]
+    (direction, aside), bodies = axes(start), np.vstack([start, rects - _GRAZE])
+    between, across = passage(bodies[:, None], bodies, direction)[0], corners(bodies) @ aside
+    low, high = across.min(axis=1), across.max(axis=1)
+    bites = np.minimum(high[:, None], high) - np.maximum(low[:, None], low) > BITE
+    behind = (bodies[:, :2] - bodies[:, None, :2]) @ direction <= 0
+    between[~bites | (behind & (between == 0))] = np.inf
     np.fill_diagonal(between, 0)
-    for _ in range(len(rects)):
-        shorter = (travel[:, None] + between).min(axis=0)
-        if np.array_equal(shorter, travel):
-            break
+    travel: Array = between[0]
+    while not np.array_equal(shorter := (travel[:, None] + between).min(axis=0), travel):
         travel = shorter
-    return travel
+    return travel[1:]
 
 
 def pushed(stroke: Stroke, rects: Array, slacks: Array, loose: Mask, size: Array) -> Array | None:
@@ -77,6 +81,7 @@ def pushed(stroke: Stroke, rects: Array, slacks: Array, loose: Mask, size: Array
     movers = np.vstack([stroke.swath, after[moved]])
     if (moved & ~loose).any() or (gaps(movers[:, None], rects[~loose]) < LANDING).any():
         return None
-    inset = after[moved, 4:] / 2
-    outside = (after[moved, :2] < inset) | (after[moved, :2] > size - inset)
-    return None if (outside & (after[moved, :2] != rects[moved, :2])).any() else after
+    was_out, is_out = (
+        np.maximum(-r[:, :2], r[:, :2] - size).max(axis=1) + r[:, 4] / 4 for r in (rects, after)
+    )
+    return None if (is_out > np.maximum(was_out, 0)).any() else after

@@ -44,6 +44,11 @@ class Situation:
             for index, piece in enumerate(table.pieces)
         ]
         self.loose: Mask = np.array(pushable + [False] * fixed, bool) & ~self.covered & (bases == 0)
+        self.settled = np.array(
+            [p.name in targets and i not in self.goals for i, p in enumerate(table.pieces)]
+            + [False] * fixed,
+            bool,
+        )
         self.grips = {index: self._grips(index) for index in self.waiting}
         self.blockers = {
             (index, grip): self._in_way(index, grip)
@@ -73,6 +78,20 @@ class Situation:
         """One for each waiting piece without room for the fingers, and more the less it has."""
         short = np.clip(2 * MARGIN - finger_room(rects, self.waiting, self.fingers), 0, 0.03)
         return float((short > MARGIN).sum() + 20 * short.sum())
+
+    def walls_in(self, index: int) -> bool:
+        """Whether a piece, once in place, would leave another no room among those that stay."""
+        rects = self.rects.copy()
+        rects[index] = self.goals[index]
+        staying = ~self.loose
+        staying[index] = True
+        beside = gaps(rects[index], rects) < self.fingers.least_gap
+        for other in self.waiting:
+            if other != index and beside[other] and self.loose[other]:
+                among = np.vstack([rects[other], rects[staying]])
+                if finger_room(among, [0], self.fingers)[0] < MARGIN:
+                    return True
+        return False
 
     def parking_spot(self, index: int) -> Rect | None:
         """The nearest place that is clear of everything, and of the targets still to be filled."""

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from studio.core.arrays import Array
 from studio.core.errors import InputError
 from studio.core.piece import Piece, Tabletop
@@ -99,8 +101,11 @@ class Layout:
     snapped: float = 0.0  # how far the snap moved a piece from the model's place, on average
 
     @property
-    def extent(self) -> Array:
-        """(2,): the sides of the box round all targets."""
+    def box(self) -> Rect:
+        """Round all the targets."""
         boxes = bounds(stack(list(self.targets.values())))
-        sides: Array = boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)
-        return sides
+        return Rect.between(boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0))
+
+    @property
+    def extent(self) -> Array:
+        return np.array(self.box[3:])

@@ -4,13 +4,14 @@ Ruckig times the distance along a path, never the joints one by one, so the arm 
 path that was checked. Its `intermediate_positions` must stay unset: they call a cloud service.
 """
 
-from itertools import pairwise
+from dataclasses import replace
+from itertools import pairwise, takewhile
 
 import numpy as np
 from ruckig import InputParameter, Ruckig, Trajectory
 
 from studio.core.arrays import Array
-from studio.core.plan import Move
+from studio.core.plan import Close, Move, Plan
 from studio.motion.robot import Robot
 
 SAMPLE = 0.01
@@ -48,3 +49,17 @@ def time_corners(robot: Robot, label: str, path: Array) -> Move:
         times.append(times[-1][-1] + leg_times[1:])
         joints.append(leg_joints[1:])
     return Move(label, np.concatenate(times), np.vstack(joints))
+
+
+def rest_of(robot: Robot, plan: Plan, joints: Array) -> Plan:
+    """What is left of a pick and place that was stopped at `joints`, with the object in hand."""
+    grasp = next(index for index, step in enumerate(plan.steps) if isinstance(step, Close))
+    steps = plan.steps[grasp + 1 :]
+    carrying = [
+        step for step in takewhile(lambda s: isinstance(s, Move), steps) if isinstance(step, Move)
+    ]
+    misses = [np.abs(move.joints - joints).max(axis=1) for move in carrying]
+    index = int(np.argmin([miss.min() for miss in misses]))
+    move, sample = carrying[index], min(int(misses[index].argmin()), len(misses[index]) - 2)
+    eased = _timed(robot, move.joints[sample:], move.duration - float(move.times[sample]))
+    return replace(plan, steps=(Move(move.label, *eased), *steps[index + 1 :]))

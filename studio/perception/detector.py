@@ -11,7 +11,7 @@ from studio.core.arrays import Array, Image
 from studio.core.piece import FORMS, Form
 from studio.core.rect import Rect, corners
 from studio.learning.weights import best_device, load_weights
-from studio.perception.edges import refine
+from studio.perception.edges import find_edges, fit_rect
 from studio.perception.yolo import corner_network
 
 SIDE = 448  # of the network's input, along the image's longer side
@@ -85,9 +85,11 @@ class Detector:
 
     def detect(self, image: Image) -> list[Detection]:
         """With the corners moved onto the image's edges, from colour alone."""
-        found = self.guess(image)
-        channels = image.astype(np.float32)
-        return [replace(d, quad=refine(channels, d.quad, d.trust, STRAIGHT[d.form])) for d in found]
+        channels, found = image.astype(np.float32), []
+        for each in self.guess(image):
+            edges = find_edges(channels, each.quad, each.trust, STRAIGHT[each.form])
+            found.append(replace(each, quad=corners(fit_rect(*edges))))
+        return found
 
     def _run(self, image: Image, side: int) -> list[Detection]:
         shape = np.array(image.shape[1::-1])

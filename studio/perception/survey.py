@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
 
-from studio.core.arrays import Array, Image, thin
+from studio.core.arrays import Array, Image, thin, unit
 from studio.core.convex import Convex
 from studio.core.frame import Frame
 from studio.core.piece import Colour, Piece, Tabletop, christened
@@ -16,20 +17,25 @@ from studio.core.scene import Scene, SceneObject
 from studio.core.workcell import Workcell
 from studio.perception import tracking
 from studio.perception.detector import STRAIGHT, Detection
-from studio.perception.edges import refine
+from studio.perception.edges import find_edges, fit_rect
 from studio.perception.segmentation import TABLE_MARGIN, VOXEL, loose_points, split, table_heights
 
 FLAT = 0.0015  # A detection no higher than this is a mark on the table.
 TALL = 0.06  # Anything higher is an obstacle, or the arm.
+STEP = 0.0006  # Heights that differ by less are level, if the depth is free of noise.
 AROUND = 0.003  # Points this near a piece belong to it.
+_HIDDEN = np.arange(0.0006, 0.008, 0.0002)  # how much of a piece a neighbour may hide
 _GRID = np.mgrid[0.1:0.9:9j, 0.1:0.9:9j].reshape(2, -1).T
+
+
+def _at(image: Array | Image, pixels: Array) -> Array:
+    x, y = np.moveaxis(pixels.round().astype(int).clip(0, np.array(image.shape[1::-1]) - 1), -1, 0)
+    return np.asarray(image[y, x], float)
 
 
 def _inside(image: Array | Image, quad: Array) -> Array:
     """The values at a grid of pixels in a quadrilateral."""
-    pixels = quad[0] + _GRID @ (quad[[1, 3]] - quad[0])
-    x, y = pixels.round().astype(int).clip(0, np.array(image.shape[1::-1]) - 1).T
-    return np.asarray(image[y, x], float)
+    return _at(image, quad[0] + _GRID @ (quad[[1, 3]] - quad[0]))
 
 
 def _colour(image: Image, quad: Array) -> Colour:
@@ -65,6 +71,15 @@ class Survey:
         self._heights = np.full(frame.depth.shape, np.nan, np.float32)
         self._point_heights = table_heights(self._points)
         self._heights[np.isfinite(frame.depth) & (frame.depth > 0)] = self._point_heights
+        noise = float(np.median(np.abs(self._point_heights[::37]))) if len(self._points) else 0.0
+        self._step = STEP + 4 * noise
+
+    def seamed(self) -> Image:
+        """The colour image, darkened along steps in height, which part things of one colour."""
+        steps = cv2.morphologyEx(np.nan_to_num(self._heights), cv2.MORPH_GRADIENT, np.ones((2, 2)))
+        light = 1 - 0.45 * np.clip(steps / self._step - 0.5, 0, 1)
+        image: Image = (self._frame.colour * light[..., None].astype(np.float32)).astype(np.uint8)
+        return image
 
     def table(
         self,
@@ -75,6 +90,7 @@ class Survey:
     ) -> Tabletop:
         """`known` pieces, each where it is expected, keep their names. `scene` gets the rest."""
         seen = [piece for detection in found if (piece := self._measure(detection))]
+        seen = [self._completed(piece, seen) for piece in seen]
         # The operator's outline outranks the detector's, for as long as the piece is there.
         kept = {old.name: new for old in known if old.corrected and (new := self._confirm(old))}
         seen = [p for p in seen if not any(_same_place(p, other) for other in kept.values())]
@@ -90,6 +106,10 @@ class Survey:
         fresh = [p for p in fresh if not any(_same_place(p, other) for other in pieces)]
         pieces = _stacked([*pieces, *christened(fresh, known)])
         others = self._others(pieces, arm)
+        # The floor of a mug is no piece, however much it looks like one from above.
+        if within := [p for p in pieces if any(self._is_within(p, other) for other in others)]:
+            pieces = [piece for piece in pieces if piece not in within]
+            others = self._others(pieces, arm)
         fixed = [cv2.minAreaRect(self._mat.from_world(o.points).astype(np.float32)) for o in others]
         rects = tuple(Rect(x, y, float(np.radians(turn)), *sides) for (x, y), sides, turn in fixed)
         return Tabletop(
@@ -112,17 +132,52 @@ class Survey:
         low = np.maximum(detection.quad.min(axis=0) - 16, 0).astype(int)
         high = (detection.quad.max(axis=0) + 17).astype(int)
         crop = np.s_[low[1] : high[1], low[0] : high[0]]
-        relief = np.nan_to_num(np.clip((self._heights[crop] - level) / 0.001, -1, 1), nan=-1)
-        channels = np.dstack([self._frame.colour[crop], 200 * relief]).astype(np.float32)
-        quad = (
-            refine(channels, detection.quad - low, 2 * detection.trust, STRAIGHT[detection.form])
-            + low
+        relief = np.clip((self._heights[crop] - level) / (1.5 * self._step), -1, 1)
+        channels = np.dstack([self._frame.colour[crop], 200 * np.nan_to_num(relief, nan=-1)])
+        pixels, weights = find_edges(
+            channels.astype(np.float32),
+            detection.quad - low,
+            2.5 * detection.trust,
+            STRAIGHT[detection.form],
         )
+        pixels, middle = pixels + low, detection.quad.mean(axis=0)
+        # An edge with something higher beyond it may be that thing's, and hide the true one.
+        weights[_at(self._heights, pixels + 2 * unit(pixels - middle)) > top + self._step] *= 0.01
         eye = self._camera.pose.position
-        rays = self._camera.unproject(quad, np.ones(4)) - eye
-        rect = Rect.fit(self._mat.from_world(eye + rays * (level - eye[2]) / rays[:, 2:]))
-        colour = _colour(self._frame.colour, quad)
+        rays = self._camera.unproject(pixels.reshape(-1, 2), np.ones(weights.size)) - eye
+        on_mat = self._mat.from_world(eye + rays * (level - eye[2]) / rays[:, 2:])
+        rect, colour = (
+            fit_rect(on_mat.reshape(pixels.shape), weights),
+            _colour(self._frame.colour, detection.quad),
+        )
         return Piece("", rect, top, 0, colour, detection.form, detection.form, detection.confidence)
+
+    def _completed(self, piece: Piece, pieces: Sequence[Piece]) -> Piece:
+        """Where a taller neighbour hides a whole side, the piece is taken to reach up to it."""
+        rect, taller = piece.rect, stack([p.rect for p in pieces if p.top > piece.top + self._step])
+        if gaps(rect, taller).min(initial=1) > _HIDDEN[-1]:
+            return piece
+        for axis, sign in product((0, 1), (-1, 1)):
+            out, along = sign * axes(rect)[axis], axes(rect)[1 - axis] * rect[4 - axis]
+            spots = (
+                rect.centre
+                + (rect[3 + axis] / 2 + _HIDDEN[:, None, None]) * out
+                + _GRID[:9, 1:] * along
+                - along / 2
+            )
+            pixels = self._camera.project(self._mat.to_world(spots.reshape(-1, 2), piece.top))
+            hidden = (_at(self._heights, pixels) > piece.top + self._step).reshape(spots.shape[:2])
+            free = gaps(np.pad(spots, ((0, 0), (0, 0), (0, 3)))[:, :, None], taller).min(axis=2) > 0
+            more = float(
+                _HIDDEN[np.logical_and.accumulate((hidden & free).all(axis=1))].max(initial=0)
+            )
+            grown = (
+                rect._replace(width=rect.width + more)
+                if axis
+                else rect._replace(length=rect.length + more)
+            )
+            rect = grown.at(rect.centre + out * more / 2)
+        return replace(piece, rect=Rect.fit(corners(rect)))
 
     def _confirm(self, piece: Piece) -> Piece | None:
         """The piece, if something of its outline stands where it is expected."""
@@ -145,6 +200,13 @@ class Survey:
             points = points[beside | (points[:, 2] > piece.top + AROUND)]
         groups = split(loose_points(points, self._cell, arm), least=25)
         return tuple(SceneObject("something else on the table", group) for group in groups)
+
+    def _is_within(self, piece: Piece, other: SceneObject) -> bool:
+        walls = other.points[other.points[:, 2] > piece.top + AROUND]
+        if len(walls) < 10:
+            return False
+        outline = cv2.convexHull(self._mat.from_world(walls).astype(np.float32))
+        return cv2.pointPolygonTest(outline, piece.rect[:2], False) > 0
 
     def _picture(self, pieces: Sequence[Piece]) -> tuple[Image, Rect]:
         """The mat and its surroundings from straight above, true at the height of most tops."""

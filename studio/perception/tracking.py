@@ -10,6 +10,7 @@ from studio.core.piece import Piece
 from studio.core.rect import Rect, turn_between
 
 SAME_SIZE = 0.0015
+SQUARE = 0.0006
 UNLIKE = 6.0
 
 
@@ -36,7 +37,7 @@ def updated(old: Piece, new: Piece) -> Piece:
     """The old piece where the new one is. Its size stays, so that its layout does too."""
     rect = new.rect
     across = Rect(rect.x, rect.y, rect.yaw + np.pi / 2, rect.width, rect.length)
-    if rect.length - rect.width < SAME_SIZE:  # Which side is the length? Go by the expected yaw.
+    if rect.length - rect.width < SQUARE:  # Which side is the length? Go by the expected yaw.
         rect = min(rect, across, key=lambda option: abs(turn_between(old.rect.yaw, option.yaw)))
     if np.abs(np.subtract(old.rect[3:], rect[3:])).max() < SAME_SIZE or old.corrected:
         rect = old.rect.at(rect.centre, rect.yaw)

@@ -98,8 +98,14 @@ class World:
                 shrink = 1 - 2 * PADDING / (hulls[0].high - hulls[0].low)
                 source = {"vertices": ((hulls[0].mesh.vertices - centre) * shrink).tolist()}
             shape = self._bullet.createCollisionShape(pybullet.GEOM_MESH, **source)
-            body = self._bullet.createMultiBody(item.shape.mass, shape, -1, pose.position, pose.quaternion_xyzw)
+            body = self._bullet.createMultiBody(
+                item.shape.mass, shape, -1, pose.position, pose.quaternion_xyzw
+            )
         if len(hulls) == 1:
-            self._bullet.changeDynamics(body, -1, collisionMargin=PADDING)
+            # The solver spins a few grams out of a firm grip unless they resist turning more.
+            inertia = 10 * np.array(self._bullet.getDynamicsInfo(body, -1)[2])
+            self._bullet.changeDynamics(
+                body, -1, collisionMargin=PADDING, localInertiaDiagonal=inertia
+            )
         self._bullet.changeDynamics(body, -1, lateralFriction=FRICTION, angularDamping=0.3)
         return body, Pose.of(-centre).matrix

@@ -1,10 +1,10 @@
 """The layouts side by side, and those that are saved in the project."""
 
+import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QListWidget, QSizePolicy, QWidget
 
-from studio.core.rect import Rect
 from studio.project.folder import StoredLayout
 from studio.ui.library import Library
 from studio.ui.sketch import Lens, Sketch
@@ -30,9 +30,10 @@ class Thumbnail(QAbstractButton):
         if not table or self._index >= len(preview.layouts):
             return
         layout, chosen = preview.layouts[self._index], self._index == preview.index
-        mat, theme = Rect.between((0, 0), table.size), self._theme
+        sides, theme = np.max([each.extent for each in preview.layouts], axis=0), self._theme
+        view = layout.box._replace(length=sides[0], width=sides[1])  # All are drawn at one scale.
         with QPainter(self) as painter:
-            sketch = Sketch(painter, Lens(mat, self.size() - QSize(0, CAPTION - 6), 8), theme)
+            sketch = Sketch(painter, Lens(view, self.size() - QSize(0, CAPTION - 6), 8), theme)
             painter.setPen(
                 QPen(QColor(theme["accent" if chosen or self.hasFocus() else "line"]), 1 + chosen)
             )
@@ -45,7 +46,6 @@ class Thumbnail(QAbstractButton):
                 Qt.AlignmentFlag.AlignCenter,
                 caption,
             )
-            sketch.shape(mat, "line", "panel")
             for piece in table.pieces:
                 if rect := layout.targets.get(piece.name):
                     sketch.piece(piece, rect, named=False)

@@ -16,7 +16,7 @@ from studio.ui.pane import CLICK_PIXELS, Pane
 from studio.ui.stage import Prop, Stage, hand_path, lines, surface
 from studio.ui.tidying import Tidying
 
-DIGITS = 0.011  # tall
+DIGITS = 0.0085  # tall
 OVER = 0.024  # the height of arrows' tails and numbers
 _COLOURS = {"place": "accent", "park": "warn", "sweep": "anchor", "separate": "anchor"}
 
@@ -100,6 +100,7 @@ class TidyView(QObject):
             return
         stage.hide("cloud/")
         self._outline("region", Rect.between(*drags.region_handles(draft)), "accent", 0.0008)
+        rims = []
         for index, piece in enumerate(draft.table.pieces):
             target = layout.targets.get(piece.name) if layout else None
             if piece is draft.piece:
@@ -107,11 +108,14 @@ class TidyView(QObject):
                     "selected", self._dragged or target or piece.rect, "warn", piece.height + 0.001
                 )
             if target and not in_place(piece, target):
+                rims.append(mat.to_world(corners(target)[[0, 1, 2, 3, 0]], piece.height))
                 matrix = mat.pose(target).matrix @ np.diag([*target[3:], piece.height, 1])
                 data = self._drum if piece.form == "disc" else self._cube
                 stage.put(
                     f"tidy/ghost/{index}", Prop(data, hex_colour(piece), opacity=0.4, matrix=matrix)
                 )
+        if rims:
+            stage.put("tidy/rims", Prop(lines(np.array(rims)), "text", size=1))
         if step := tidying.step:
             self._move(step.number, step.action)
             stage.put("tidy/path", Prop(hand_path(self._desk.studio.robot, step.plan), "grasp"))

@@ -162,7 +162,7 @@ def tidy_workspace(
     details = column(Style(tidying), pieces, row(*edits, spacing=4))
     details.setStretch(1, 1)
     files = buttons(Save="Save the layout", Use="Use the saved layout", Export="Export the layout…")
-    shelf = column(label("SAVED IN THE PROJECT", "heading"), saved, row(*files), spacing=4)
+    shelf = column(label("SAVED LAYOUTS", "heading"), saved, row(*files), spacing=4)
     shelf.setStretch(1, 1)
     timeline = row(strip, shelf, spacing=16)
     timeline.setStretch(0, 3)

@@ -61,6 +61,8 @@ class Tidying(QObject):
         return 0.0 if self.source else self._finger_gap or 0.0
 
     def activate(self, active: bool) -> None:
+        if not active and not self.running:  # Teleop may take the arm off the stopped move's path.
+            self._tidier.interrupted = None
         self.active = active
         self._on_desk()
         self.changed.emit()
@@ -189,17 +191,27 @@ class Tidying(QObject):
 
     def _prerequisite(self) -> Next | None:
         desk, table = self._desk, self.draft.table
-        if desk.hindrance or (desk.report and desk.report.status.grip is Grip.HOLDING):
+        holding = desk.report and desk.report.status.grip is Grip.HOLDING
+        if desk.hindrance or (holding and not self._tidier.interrupted):
             return desk.prerequisite()
+        if self._tidier.interrupted or (
+            self.current and table and table.scene and not table.scene.arm_clear
+        ):
+            label = "Finish this move" if holding else "Park the arm"
+            hint = (
+                "It will put down what it holds, as planned, and park."
+                if holding
+                else "It will go up, and out of the camera's way."
+            )
+            return Next(
+                label,
+                "Press Resume first." if desk.stopped else hint,
+                None if desk.stopped else self.park,
+            )
         if not table or not table.scene or not self.current:
             return Next(
                 "Look", "The table may have changed since the camera last looked.", self.look
             )
-        if not table.scene.arm_clear:
-            hint = (
-                "Press Resume first." if desk.stopped else "It will move out of the camera's way."
-            )
-            return Next("Park the arm", hint, None if desk.stopped else self.park)
         if not table.pieces:
             return Next(
                 "New messy table",

@@ -25,12 +25,12 @@ class Viewpoint:
     def preset(cls, name: str, mat: Mat | None = None) -> "Viewpoint":
         """Of the table or its `mat`. All face the arm from the front, as the teleop keys do."""
         if mat:
-            angles = {"top": (0, np.pi / 2), "side": (0, 0)}.get(name, (0, np.radians(54)))
+            angles = {"top": (0, np.pi / 2), "side": (0, 0)}.get(name, (0, np.radians(50)))
             lens = None if name in ("top", "side") else np.radians(32)
             return cls(
-                mat.to_world(mat.size / 2 - (0, 0.025), 0.02),
+                mat.to_world(mat.size / 2 - (0, 0.04), 0.03),
                 *angles,
-                1.25 * float(mat.size.max()),
+                1.3 * float(mat.size.max()),
                 lens,
             )
         if name == "top":

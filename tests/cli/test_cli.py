@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_allclose
+from PIL import Image
 
-from tests.helpers import ROOMY_MUG, seen_from_above
+from studio.cli.main import ORDERS
+from studio.knolling import wishes
+from tests.helpers import DRAWN, ROOMY_MUG, drawing, seen_from_above
 
 MAIN = Path(__file__).parents[2] / "main.py"
 
@@ -67,3 +70,27 @@ def test_training_never_overwrites_a_model(tmp_path):
     (tmp_path / "old").write_text("weights")
     assert "exists" in studio("ndf", "train", "--out", tmp_path / "old").stderr
     assert (tmp_path / "old").read_text() == "weights"
+
+
+def test_knoll_answers_for_each_file_in_its_own_order(tmp_path):
+    (tmp_path / "good.csv").write_text("name,length_mm,width_mm\nnut,16,16\npen,8,140\nnut,30,20\n")
+    (tmp_path / "many.csv").write_text("name,length_mm,width_mm\n" + "a,5,5\n" * 31)
+    options = "--gap-mm", "10", "--order", "Large first", "--table-mm", "200", "100", "--json"
+    done = studio("knoll", "good.csv", "many.csv", *options, cwd=tmp_path)
+    good, many = json.loads(done.stdout)
+    assert [each["name"] for each in good["objects"]] == ["nut", "pen", "nut"]
+    assert [good["objects"][1][key] for key in ("x_mm", "y_mm", "yaw_deg")] == [70, 4, 90]
+    assert (done.returncode, "too many objects" in many["error"]) == (1, True)
+
+
+def test_the_command_line_offers_every_order():
+    assert set(ORDERS) == set(wishes.ORDERS)
+
+
+def test_detect_gives_corners_in_the_files_own_pixels(tmp_path):
+    Image.fromarray(drawing(4)).save(tmp_path / "large.png", compress_level=1)
+    (tmp_path / "bad.png").write_text("text")
+    large, bad = json.loads(studio("detect", "large.png", "bad.png", "--json", cwd=tmp_path).stdout)
+    middles = sorted(np.mean(each["corners_px"], axis=0).tolist() for each in large["objects"])
+    assert_allclose(middles, sorted([4 * r.x, 4 * r.y] for r in DRAWN), atol=2)
+    assert "not a readable image" in bad["error"]
