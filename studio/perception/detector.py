@@ -9,9 +9,10 @@ import torch
 
 from studio.core.arrays import Array, Image
 from studio.core.piece import FORMS, Form
-from studio.core.rect import Rect, corners
+from studio.core.rect import Rect, corners, stack
 from studio.learning.weights import best_device, load_weights
 from studio.perception.edges import find_edges, fit_rect
+from studio.perception.side_faces import without_side_faces
 from studio.perception.yolo import corner_network
 
 SIDE = 448  # of the network's input, along the image's longer side
@@ -85,11 +86,13 @@ class Detector:
 
     def detect(self, image: Image) -> list[Detection]:
         """With the corners moved onto the image's edges, from colour alone."""
-        channels, found = image.astype(np.float32), []
-        for each in self.guess(image):
-            edges = find_edges(channels, each.quad, each.trust, STRAIGHT[each.form])
-            found.append(replace(each, quad=corners(fit_rect(*edges))))
-        return found
+        channels, found = image.astype(np.float32), self.guess(image)
+        rects = [fit_rect(*find_edges(channels, d.quad, d.trust, STRAIGHT[d.form])) for d in found]
+        tops = without_side_faces(channels, list(corners(stack(rects))), max(image.shape) / 640)
+        return [
+            replace(each, quad=top if each.form == "box" else corners(rect))
+            for each, rect, top in zip(found, rects, tops, strict=True)
+        ]
 
     def _run(self, image: Image, side: int) -> list[Detection]:
         shape = np.array(image.shape[1::-1])

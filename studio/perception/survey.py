@@ -128,24 +128,28 @@ class Survey:
         top = float(np.nanquantile(heights, 0.9 if rod else 0.4, method="lower"))
         if not FLAT < top < TALL:
             return None
-        level = top / 2 if rod else top
-        low = np.maximum(detection.quad.min(axis=0) - 16, 0).astype(int)
-        high = (detection.quad.max(axis=0) + 17).astype(int)
+        low = np.maximum(detection.quad.min(axis=0) - 24, 0).astype(int)
+        high = (detection.quad.max(axis=0) + 25).astype(int)
         crop = np.s_[low[1] : high[1], low[0] : high[0]]
-        relief = np.clip((self._heights[crop] - level) / (1.5 * self._step), -1, 1)
-        channels = np.dstack([self._frame.colour[crop], 200 * np.nan_to_num(relief, nan=-1)])
-        pixels, weights = find_edges(
-            channels.astype(np.float32),
-            detection.quad - low,
-            2.5 * detection.trust,
-            STRAIGHT[detection.form],
+        # Only the top is kept, or a rod's upper half, so that no side face passes for it.
+        off = np.abs(self._heights[crop] - top) - rod * top / 2
+        upper = np.nan_to_num(np.clip(1.5 - off / self._step, 0, 1))[..., None]
+        channels = (upper * np.dstack([self._frame.colour[crop], np.full(off.shape, 255)])).astype(
+            np.float32
         )
-        pixels, middle = pixels + low, detection.quad.mean(axis=0)
+        pixels, weights = find_edges(
+            channels, detection.quad - low, 2.5 * detection.trust, STRAIGHT[detection.form]
+        )
+        pixels = pixels + low
+        outward = 2 * unit(pixels - detection.quad.mean(axis=0))
         # An edge with something higher beyond it may be that thing's, and hide the true one.
-        weights[_at(self._heights, pixels + 2 * unit(pixels - middle)) > top + self._step] *= 0.01
+        weights[_at(self._heights, pixels + outward) > top + self._step] *= 0.01
+        levels = np.fmin(_at(self._heights, pixels - outward / 2), top).clip(
+            top / 2 if rod else top
+        )
         eye = self._camera.pose.position
         rays = self._camera.unproject(pixels.reshape(-1, 2), np.ones(weights.size)) - eye
-        on_mat = self._mat.from_world(eye + rays * (level - eye[2]) / rays[:, 2:])
+        on_mat = self._mat.from_world(eye + rays * (levels.reshape(-1, 1) - eye[2]) / rays[:, 2:])
         rect, colour = (
             fit_rect(on_mat.reshape(pixels.shape), weights),
             _colour(self._frame.colour, detection.quad),

@@ -5,7 +5,9 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from math import isclose
 from pathlib import Path
+from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 from PIL import ImageColor
@@ -53,7 +55,7 @@ def _table(text: str) -> tuple[list[str], list[Row]]:
 def _size(text: str, column: str) -> float:
     if not text:
         raise ValueError(f"{column} is empty")
-    if not (found := _SIZE.fullmatch(text.replace("−", "-").removeprefix("'"))):
+    if not (found := _SIZE.fullmatch(normalize("NFKC", text).replace("−", "-").removeprefix("'"))):
         raise ValueError(f"{column} is '{text[:40]}', which is not a number of millimetres")
     if re.fullmatch(r"1[.,]\d{3}", found[1]):
         raise ValueError(
@@ -69,10 +71,17 @@ def _size(text: str, column: str) -> float:
 
 def _colour(text: str) -> Colour | None:
     try:
-        red, green, blue = ImageColor.getrgb(text.replace(" ", ""))[:3]
+        red, green, blue = ImageColor.getrgb(re.sub(r"[\s.]", "", normalize("NFKC", text)))[:3]
     except ValueError:
         return None
     return red, green, blue
+
+
+def _is_total(name: str, rect: Rect, above: list[Piece]) -> bool:
+    """A row that sums those above it, and says so or has no name."""
+    if len(above) < 2 or not re.match(r"(grand |sub)?(total|sum|gesamt|som|σ)|$", name.casefold()):
+        return False
+    return all(isclose(rect[i], sum(p.rect[i] for p in above), abs_tol=6e-4) for i in (3, 4))
 
 
 def read_sizes(path: Path) -> list[tuple[str, Piece]]:
@@ -95,9 +104,10 @@ def read_sizes(path: Path) -> list[tuple[str, Piece]]:
         raise InputError(f"{path.name} has the column {twice[0]} twice.")
     entries: dict[str, tuple[str, Piece]] = {}
     for line, cells in rows:
-        if cells == header:
-            continue
         row = dict.fromkeys(_COLUMNS.values(), "") | dict(zip(columns, cells, strict=False))
+        units = {row[column].strip("()[]").casefold() for column in REQUIRED[1:]} == {"mm"}
+        if cells == header or units or not any(map(str.isalnum, "".join(cells))):
+            continue
         try:
             if any(cells[len(header) :]):
                 raise ValueError(
@@ -106,6 +116,8 @@ def read_sizes(path: Path) -> list[tuple[str, Piece]]:
             rect = Rect(0, 0, 0, *(_size(row[column], column) for column in REQUIRED[1:]))
         except ValueError as error:
             raise InputError(f"{path.name}, line {line} ('{row['name'][:40]}'): {error}.") from None
+        if _is_total(row["name"], rect, [piece for _, piece in entries.values()]):
+            continue
         name = (
             row["name"]
             if row["name"] and row["name"] not in entries

@@ -67,6 +67,10 @@ def _orbit(window: Window) -> float:
     return min(len(frames), window.panes.main.frames - drawn) / (time.monotonic() - began)
 
 
+def _p99_ms(delays: list[float]) -> float:
+    return round(1000 * float(np.quantile(delays, 0.99)), 1)
+
+
 def _memory_mb() -> float:
     me = psutil.Process()
     return sum(process.memory_info().rss for process in [me, *me.children(recursive=True)]) / 1e6
@@ -89,7 +93,36 @@ def _jobs(window: Window, first_seed: int) -> tuple[dict[str, float], float, flo
         solving.execute()
         delays["executing"] += _spin(idle)
         memory = max(memory, _memory_mb())
-    return {k: round(1000 * float(np.quantile(v, 0.99)), 1) for k, v in delays.items()}, fps, memory
+    return {k: _p99_ms(v) for k, v in delays.items()}, fps, memory
+
+
+def _tidy(window: Window) -> dict[str, Any]:
+    """The time from an edit to its layouts, and the p99 delay while editing and tidying."""
+    desk, tidying, seconds, editing = window.desk, window.tidying, [], list[float]()
+
+    def offered() -> bool:
+        return tidying.next().act == tidying.run
+
+    window.commands["One pane"].trigger()
+    window.commands["Tidy workspace"].trigger()
+    _spin(lambda: tidying.current)
+    desk.rng = np.random.default_rng(0)
+    desk.new_mess(10)
+    _spin(offered)
+    for step in range(1, 12):
+        began = time.monotonic()
+        tidying.draft.wish("variety", variety=step / 12)
+        editing += _spin(lambda: not desk.jobs.busy("layout"))
+        seconds.append(time.monotonic() - began)
+        editing += _spin(offered)
+    fps = _orbit(window)
+    tidying.run()
+    moving = _spin(lambda: not tidying.running or (tidying.step and tidying.step.number > 3))
+    return {
+        "preview_ms": round(1000 * float(np.median(seconds)), 1),
+        "fps": round(fps, 1),
+        "stall_p99_ms_while": {"editing": _p99_ms(editing), "tidying": _p99_ms(moving)},
+    }
 
 
 def measure(launched: float) -> dict[str, Any]:
@@ -107,13 +140,15 @@ def measure(launched: float) -> dict[str, Any]:
     _spin(lambda: all(pane.frames for pane in window.panes.panes.values()))
     _spin(lambda: True)
     four_stalls, four_fps, four_memory = _jobs(window, ROUNDS)
+    tidy, tidy_memory = _tidy(window), _memory_mb()
     window.close()
     return figures | {
         "fps": round(fps, 1),
         "stall_p99_ms": max(stalls.values()),
         "stall_p99_ms_while": stalls,
-        "rss_mb": round(max(memory, four_memory)),
+        "rss_mb": round(max(memory, four_memory, tidy_memory)),
         "four_panes": {"fps": round(four_fps, 1), "stall_p99_ms_while": four_stalls},
+        "tidy": tidy,
         "torch_in_window": "torch" in sys.modules,
     }
 

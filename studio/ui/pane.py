@@ -202,7 +202,7 @@ class Pane(QWidget):
         if version == prop.version:
             return
         self._actors[name] = actor, prop.version
-        actor.SetVisibility(prop.visible)
+        actor.SetVisibility(self._stage.shows(name))
         actor.GetUserMatrix().DeepCopy(prop.matrix.ravel().tolist())
         mapper, style = actor.GetMapper(), actor.GetProperty()
         if mapper.GetInput() is not prop.data:

@@ -42,6 +42,7 @@ class Stage(QObject):
         super().__init__(parent)
         self.props: dict[str, Prop] = {}
         self._clock = 0
+        self._muted: tuple[str, ...] = ()
 
     def put(self, name: str, prop: Prop) -> None:
         self.props[name] = prop
@@ -64,6 +65,16 @@ class Stage(QObject):
         for name in self.props:
             if name.startswith(prefix):
                 self.update(name, visible=False)
+
+    def mute(self, *prefixes: str) -> None:
+        """Keep props with these prefixes, and no others, out of sight whatever their owners do."""
+        touched, self._muted = tuple(set(self._muted) ^ set(prefixes)), prefixes
+        for name, prop in self.props.items():
+            if name.startswith(touched):
+                self._touch(prop)
+
+    def shows(self, name: str) -> bool:
+        return self.props[name].visible and not name.startswith(self._muted)
 
     def clear(self) -> None:
         """Forget every prop. Panes keep the actors, hidden, for the next ones of the same names."""

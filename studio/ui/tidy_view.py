@@ -96,9 +96,9 @@ class TidyView(QObject):
         tidying, stage, mat = self._tidying, self._stage, self._desk.studio.cell.mat
         draft, layout = tidying.draft, tidying.preview.layout
         stage.hide("tidy/")
+        stage.mute(*["cloud/"] * tidying.active)
         if not (tidying.active and draft.table and (tidying.current or tidying.running)):
             return
-        stage.hide("cloud/")
         self._outline("region", Rect.between(*drags.region_handles(draft)), "accent", 0.0008)
         rims = []
         for index, piece in enumerate(draft.table.pieces):

@@ -106,8 +106,11 @@ class Tidying(QObject):
         studio, width = self._desk.studio, self.photo_width
 
         def done(table: Tabletop) -> None:
-            self._leave_camera(path.name)
-            self.draft.begin(table)
+            if self.running:  # The dialog was left open while a job began.
+                self._desk.notices.say("Wait until the arm has finished.", "warn")
+            else:
+                self._leave_camera(path.name)
+                self.draft.begin(table)
 
         self._desk.notices.say("")
         self._desk.jobs.start(

@@ -41,6 +41,7 @@ def sizes_in(folder, content):
     "content",
     [
         "name,length_mm,width_mm\nclé,40.5,20\nb,30,16\n",
+        "name,length_mm,width_mm\n,mm,mm\nclé,40.5,20\nb,30,16\n---\nTotal,70.5,36\n",
         "\ufeffName;Length (mm);Width (mm)\r\nclé;40,5;20\r\n;;\r\nb;30;16\r\n",
         "My desk, January\n\nWIDTH_MM\tNote\tname\tlength mm\n20\t\tclé\t40.5 mm\n16\tx\tb\t30\n",
         'sep=,\nname, length_mm, width_mm,\n"clé", "40,5", 20,\n b , 3.0E+01, 16,',
