@@ -7,6 +7,9 @@ _HOME = tempfile.TemporaryDirectory(prefix="studio-tests-")
 for _kind in ("DATA", "CONFIG", "CACHE"):
     os.environ[f"XDG_{_kind}_HOME"] = f"{_HOME.name}/{_kind}"
     os.mkdir(f"{_HOME.name}/{_kind}")
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
+for _key in ("STUDIO_API_KEY", "OPENAI_API_KEY"):
+    os.environ.pop(_key, None)
 os.environ["QT_QPA_PLATFORM"] = "xcb"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -19,6 +22,7 @@ from studio.motion.robot import load_robot  # noqa: E402
 from studio.project.folder import Project  # noqa: E402
 from studio.project.starter import STARTER  # noqa: E402
 from studio.ui import opengl  # noqa: E402
+from tests.vpi.server import Server  # noqa: E402
 
 opengl.prepare()
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
@@ -53,3 +57,10 @@ def test_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("third-party test data is not in the repository; set STUDIO_TEST_DATA to it")
     return Path(folder)
+
+
+@pytest.fixture
+def server():
+    made = Server()
+    yield made
+    made.close()

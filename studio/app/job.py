@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import Any, TypeVar
 
 from studio.core.errors import CancelledError
@@ -36,10 +37,11 @@ class Job:
 
     def drain(self, steps: Generator[Any, None, T]) -> T:
         """Report what a generator yields, and give back what it returns."""
-        while True:
-            self.check()
-            try:
-                self.report(next(steps))
-            except StopIteration as end:
-                result: T = end.value
-                return result
+        with closing(steps):  # A cancelled one lets go of what it holds at once.
+            while True:
+                self.check()
+                try:
+                    self.report(next(steps))
+                except StopIteration as end:
+                    result: T = end.value
+                    return result

@@ -50,6 +50,14 @@ class Sight:
             self._cell.mat, [box(rng) for _ in range(count)], rng, TOUCHING * crowded
         )
 
+    def scene(self, name: str, seed: int) -> Generator[str, None, list[Item]]:
+        from numpy.random import default_rng
+
+        from studio.sim.props import set_scene
+
+        yield f"Setting the {name} scene"
+        return set_scene(name, self._cell.mat, default_rng(seed))
+
     def stock(self, items: Sequence[Item]) -> Generator[str, None, None]:
         self._mirror.stock(items)
         yield "Setting the table"

@@ -35,7 +35,7 @@ class Step:
     plan: Plan
 
 
-def _bare(table: Tabletop) -> Tabletop:
+def bare(table: Tabletop) -> Tabletop:
     """Without the images, which are slow to send to another process."""
     return replace(table, picture=None, scene=None)
 
@@ -43,7 +43,9 @@ def _bare(table: Tabletop) -> Tabletop:
 class Tidier:
     """Tidies one studio's mat. It remembers how far off that arm has been."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, lumps: bool = False) -> None:
+        """With `lumps`, it takes objects of any shape from the depth, and not from the detector."""
+        self._lumps = lumps
         self.studio, self.aim = studio, Aim(studio.cell.mat.size)
         self.interrupted: Prepared | None = None  # the move under way, or that Stop ended
         self._fingers: Fingers | None = None
@@ -61,7 +63,7 @@ class Tidier:
             self.interrupted = None
         scene = replace(scene, arm_clear=parked)
         return studio.compute.call(
-            job, tidy_compute.survey, scene, known, snapshot.joints, snapshot.width
+            job, tidy_compute.survey, scene, known, snapshot.joints, snapshot.width, self._lumps
         )
 
     def park(self, job: Job) -> None:
@@ -103,12 +105,12 @@ class Tidier:
             pushable = {p.name for p in table.pieces if p.name in unheld and can_push(p, fingers)}
             table = replace(table, pieces=tuple(p for p in table.pieces if p.name not in pushable))
             wishes = replace(wishes, excluded=wishes.excluded | unheld)
-        return self.studio.compute.call(job, tidy_compute.lay_out, _bare(table), wishes)
+        return self.studio.compute.call(job, tidy_compute.lay_out, bare(table), wishes)
 
     def forecast(self, job: Job, table: Tabletop, layout: Layout, wishes: Wishes) -> Outcome:
         """The moves that `run` would make if each went as meant. The arm's reach is not checked."""
         controller = Controller(layout.targets, self.fingers(job), wishes.excluded)
-        return self.studio.compute.call(job, tidy_compute.forecast, controller, _bare(table))
+        return self.studio.compute.call(job, tidy_compute.forecast, controller, bare(table))
 
     def run(
         self,
@@ -127,7 +129,8 @@ class Tidier:
             raise MotionError("Tidying needs a look from the overhead camera, with the arm parked.")
         studio.require_current(table.scene)
         controller = Controller(layout.targets, self.fingers(job), wishes.excluded, modes)
-        agreed, expected = {piece.name for piece in table.pieces}, table.pieces
+        expected = table.pieces
+        agreed = set(layout.targets) if self._lumps else {piece.name for piece in expected}
         table = self.look(quiet, expected)  # Someone may have moved things since the preview.
         while True:
             # What has turned up since the preview was never agreed to, so it is not touched.
@@ -151,7 +154,11 @@ class Tidier:
                 meant = meant._replace(
                     yaw=action.start.yaw + turn_between(action.start.yaw, meant.yaw)
                 )
-                rect = landed.rect._replace(yaw=meant.yaw) if landed.form == "disc" else landed.rect
+                rect = (
+                    landed.rect._replace(yaw=meant.yaw)
+                    if landed.form in ("disc", "lump")
+                    else landed.rect
+                )
                 self.aim.learn(action.start, meant, rect, action.grip.axis)
 
     def _goals(self, job: Job, table: Tabletop) -> Goals:
@@ -165,7 +172,7 @@ class Tidier:
         studio, goals = self.studio, self._goals(job, table)
         for rank in range(MOST_REFUSALS):
             action = studio.compute.call(
-                job, tidy_compute.option, controller, _bare(table), self.aim.doubt, rank
+                job, tidy_compute.option, controller, bare(table), self.aim.doubt, rank
             )
             if action is None:
                 break

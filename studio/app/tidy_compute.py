@@ -48,15 +48,18 @@ def fingers(compute: Compute) -> Generator[str, None, Fingers]:
 
 
 def survey(
-    compute: Compute, scene: Scene, known: Sequence[Piece], joints: Array, width: float
+    compute: Compute, scene: Scene, known: Sequence[Piece], joints: Array, width: float, lumps: bool
 ) -> Generator[str, None, Tabletop]:
     yield "Finding objects"
     compute.use_torch()
     from studio.motion.hulls import arm_solids
+    from studio.perception.lumps import as_lumps
     from studio.perception.survey import Survey
 
     (frame,), arm = scene.frames, arm_solids(compute.robot, joints, width)
     look = Survey(frame, compute.cell)
+    if lumps:
+        return as_lumps(look.table((), (), arm, scene), compute.cell.mat, known)
     return look.table(detector().guess(look.seamed()), known, arm, scene)
 
 

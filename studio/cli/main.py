@@ -114,6 +114,15 @@ def build_parser() -> argparse.ArgumentParser:
     )
     knoll.add_argument("--export", type=Path, metavar="FILE", help="a new .png, .svg or .csv file")
 
+    vpi = command(top, "vpi", "", "Visual Preference Inference").add_subparsers(
+        metavar="COMMAND", required=True
+    )
+    infer = command(vpi, "infer", "vpi.infer", "infer a preference from folders of pictures")
+    infer.add_argument("folders", nargs="+", type=Path, metavar="DIR")
+    infer.add_argument(
+        "--project", type=Path, metavar="DIR", default=argparse.SUPPRESS, help="use its categories"
+    )
+
     models = command(top, "train", "", "train the knolling models").add_subparsers(
         metavar="MODEL", required=True
     )
@@ -153,6 +162,15 @@ def build_parser() -> argparse.ArgumentParser:
     tidy.add_argument("--only-arm", action="store_true", help="skip the layout models")
     tidy.add_argument("--photos", type=Path, metavar="DIR", help="also score the detector on these")
     tidy.add_argument("--layouts", type=Path, metavar="CSV", help="also compare areas with these")
+    shown = command(bench, "vpi", "vpi.bench", "residuals and preferences, on rendered sequences")
+    shown.add_argument("--trials", type=_count, default=100)
+    shown.add_argument("--seed", type=_seed, default=0)
+    for each in (infer, shown):
+        each.add_argument(
+            "--endpoint", metavar="URL", help="send the pictures to this language model server"
+        )
+        each.add_argument("--model", metavar="NAME", help="the model to use there")
+        each.add_argument("--timeout", type=_count, default=90, metavar="SECONDS")
     command(bench, "ui", "bench_ui", "start-up time, frame rate, stalls and memory of the window")
     return parser
 

@@ -30,6 +30,10 @@ class MotionError(StudioError):
     """A motion was refused or ended early. The arm is holding."""
 
 
+class LanguageError(StudioError):
+    """A language model gave no usable answer."""
+
+
 class WorkerError(StudioError):
     """A child process died or failed unexpectedly."""
 

@@ -12,8 +12,10 @@ from studio.core.arrays import Array, Image
 from studio.core.rect import Rect
 from studio.core.scene import Scene
 
-Form = Literal["box", "disc", "rod"]
-FORMS: tuple[Form, ...] = ("box", "disc", "rod")
+Form = Literal[
+    "box", "disc", "rod", "lump"
+]  # A lump is known by its depth alone, and never turned.
+FORMS: tuple[Form, ...] = ("box", "disc", "rod")  # those that the detector tells apart
 Colour = tuple[int, int, int]
 UNPAINTED = (150, 170, 195)
 

@@ -50,10 +50,9 @@ class Goals:
         piece, grip = self._table.named(action.name), action.grip
         assert piece is not None
         assert grip is not None
+        floor = max(piece.base, piece.top - self._fingers.tallest)
         start, end = (self._aim.commanded(r) for r in (piece.rect, action.ends[action.name]))
-        hands = tuple(
-            self._hand(start, grip.axis, piece.base) @ twin for twin in GRIPPER_SYMMETRIES
-        )
+        hands = tuple(self._hand(start, grip.axis, floor) @ twin for twin in GRIPPER_SYMMETRIES)
         grasps = [
             Grasp(hand, grip.opening, 0.1 * rank, rank)
             for rank, hand in enumerate(_least_turned(hands))

@@ -45,7 +45,7 @@ def spans(rects: Array, fingers: Fingers) -> Array:
 
 def why_unholdable(piece: Piece, fingers: Fingers) -> str:
     """Why no grip could ever hold the piece; empty if one could."""
-    if piece.height > fingers.tallest:
+    if piece.height > fingers.tallest and piece.form != "lump":  # A lump is held by its top.
         return f"it is taller than the fingers ({1000 * fingers.tallest:.0f} mm)"
     if piece.height < LOWEST:
         return "it is too flat to grasp"
@@ -64,6 +64,8 @@ def grips(piece: Piece, others: Array, fingers: Fingers) -> list[Grip]:
     """For each axis that has room among the (N, 5) `others`, the most forgiving opening."""
     rect, found = np.array(piece.rect), []
     for axis in np.flatnonzero(spans(rect, fingers)).tolist():
+        if piece.form == "lump" and rect[3 + axis] > 1.1 * piece.rect.width:
+            continue  # Only its narrowest way is antipodal.
         clearances = np.minimum(CLEARANCES, (fingers.max_width - rect[3 + axis]) / 2)
         zones = finger_zones(rect, axis, clearances, fingers)
         room = gaps(zones[:, :, None], others).min(axis=(1, 2), initial=FAR)

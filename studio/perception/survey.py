@@ -215,7 +215,7 @@ class Survey:
     def _picture(self, pieces: Sequence[Piece]) -> tuple[Image, Rect]:
         """The mat and its surroundings from straight above, true at the height of most tops."""
         view, pixel = Rect.between((0, 0), self._mat.size).grown(0.02), 0.0005
-        level = float(np.median([piece.top for piece in pieces] or [0]))
+        level = float(np.median([piece.top for piece in pieces] or [0.015]))
         source = self._camera.project(self._mat.to_world(corners(view), level))
         target = (corners(view) - corners(view)[0]) / pixel - 0.5
         warp = cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32))

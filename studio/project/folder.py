@@ -1,4 +1,4 @@
-"""The project folder: skills, their demos and layouts, each in a folder with a stable id."""
+"""The project folder: skills, their demos and other items, each in a folder with a stable id."""
 
 import io
 import os
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 from uuid import uuid4
 from zipfile import BadZipFile
 
@@ -18,8 +19,9 @@ from studio.core.arrays import Array
 from studio.core.demo import Demo
 from studio.core.errors import InputError, ProjectError
 from studio.core.files import sync_folder, write_atomically
-from studio.project.records import FORMAT, DemoRecord, LayoutRecord, Manifest, Record, SkillRecord
+from studio.project.records import FORMAT, Dated, DemoRecord, Manifest, Record, SkillRecord
 
+D = TypeVar("D", bound=Dated)
 _DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)
 
 
@@ -62,9 +64,11 @@ class DemoFiles:
 
 
 @dataclass(frozen=True, eq=False)
-class StoredLayout:
+class Stored(Generic[D]):
+    """A layout, a sequence, a named preference or a label."""
+
     folder: Path
-    record: LayoutRecord
+    record: D
 
 
 def new_id() -> str:
@@ -182,26 +186,37 @@ class Project:
             self._add_folder(folder, contents)
         return folder
 
-    def layouts(self) -> list[StoredLayout]:
-        """Every readable layout, the newest first. The rest are noted in `damaged`."""
+    def items(self, kind: str, form: type[D]) -> list[Stored[D]]:
+        """Every readable `<kind>s/<id>/<kind>.json`, newest first. The rest are in `damaged`."""
         found, damaged = [], dict[Path, str]()
-        for folder in _children(self.root / "layouts"):
+        for folder in _children(self.root / f"{kind}s"):
             try:
-                record = LayoutRecord.model_validate_json((folder / "layout.json").read_bytes())
-                found.append(StoredLayout(folder, record))
+                found.append(
+                    Stored(folder, form.model_validate_json((folder / f"{kind}.json").read_bytes()))
+                )
             except _DAMAGE as error:
                 damaged[folder] = _cause(error)
-        self._note_damage("layouts", damaged)
-        return sorted(found, key=lambda layout: -layout.record.created.timestamp())
+        self._note_damage(f"{kind}s", damaged)
+        return sorted(found, key=lambda item: -item.record.created.timestamp())
 
-    def add_layout(self, layout_id: str, record: LayoutRecord) -> Path:
-        folder = self.root / "layouts" / layout_id
+    def put(
+        self, kind: str, item_id: str, record: Dated, files: Mapping[str, bytes] | None = None
+    ) -> Path:
+        """Store a new item, or change one. Its record is written last."""
+        folder, contents = (
+            self.root / f"{kind}s" / item_id,
+            {**(files or {}), f"{kind}.json": _json(record)},
+        )
         with self._writing():
-            self._add_folder(folder, {"layout.json": _json(record)})
+            if not folder.exists():
+                self._add_folder(folder, contents)
+            else:
+                for name, content in contents.items():
+                    write_atomically(folder / name, content)
         return folder
 
     def trash(self, folder: Path) -> None:
-        """Move the folder of a skill, a demo or a layout to the trash."""
+        """Move any item's folder to the trash."""
         with self._writing():
             self._move(folder, self.root / "trash" / folder.name)
 

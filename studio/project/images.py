@@ -15,14 +15,14 @@ LONGEST = 1600  # pixels; a larger photo is reduced as it is read
 SHORTEST = 32
 
 
-def read_image(path: Path) -> tuple[Image, float]:
+def read_image(path: Path, most: int = LONGEST) -> tuple[Image, float]:
     """(H, W, 3) RGB, upright as a viewer shows it, and how many of the file's pixels each spans."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Pillow.DecompressionBombWarning)
             with Pillow.open(path, formats=FORMATS) as file:
                 longest = max(file.size)
-                file.draft("RGB", (LONGEST // 2, LONGEST // 2))
+                file.draft("RGB", (most // 2, most // 2))
                 image = ImageOps.exif_transpose(file)
     except Pillow.DecompressionBombError as error:
         raise InputError(f"{path.name} is too large. The limit is 178 megapixels.") from error
@@ -43,5 +43,5 @@ def read_image(path: Path) -> tuple[Image, float]:
             Pillow.new("RGBA", image.size, "white"), image.convert("RGBA")
         )
     image = image.convert("RGB")
-    image.thumbnail((LONGEST, LONGEST))
+    image.thumbnail((most, most))
     return np.array(image), longest / max(image.size)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 
 from studio.core.piece import Form, Piece, Tabletop
 from studio.core.pose import Pose
+from studio.core.preference import Corrections, Label, Preference
 from studio.core.rect import Rect
 
 FORMAT = 1
@@ -79,9 +80,29 @@ class PieceRecord(Record):
     form: Form
 
 
-class LayoutRecord(Record):
+class Dated(Record):
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class SequenceRecord(Dated):
     name: str
-    created: datetime
+    pictures: Annotated[list[Annotated[str, Field(pattern=r"^[0-9a-f]+$")]], Field(min_length=1)]
+    corrections: Corrections
+
+
+class PreferenceRecord(Dated):
+    name: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)
+    ]
+    preference: Preference
+
+
+class LabelRecord(Dated):
+    label: Label
+
+
+class LayoutRecord(Dated):
+    name: str
     table_m: tuple[Positive, Positive]
     gap_m: Annotated[float, Field(ge=0)]
     objects: Annotated[list[PieceRecord], Field(min_length=1)]
@@ -101,7 +122,6 @@ class LayoutRecord(Record):
         ]  # fmt: skip
         return cls(
             name=name,
-            created=datetime.now(UTC),
             table_m=table.size.tolist(),
             gap_m=gap,
             objects=objects,

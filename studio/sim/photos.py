@@ -69,9 +69,9 @@ def _add_arm(bullet: Bullet, rng: Generator, span: float) -> list[int]:
     ]
 
 
-def _shadows(solids: list[Array], camera: Calibration, rng: Generator) -> Array:
+def shadows(solids: list[Array], camera: Calibration, rng: Generator) -> Array:
     """How much light reaches each pixel of the table."""
-    light = np.ones((FINE, FINE), np.float32)
+    light = np.ones((camera.height, camera.width), np.float32)
     for _ in range(rng.integers(0, 3)):
         slant, shade = np.array([*rng.normal(size=2) * 0.45, 1]), np.zeros_like(light)
         for points in solids:
@@ -110,7 +110,7 @@ def take_photo(bullet: Bullet, index: int) -> tuple[Image, Array, Indices]:
         lightAmbientCoeff=ambient, lightDiffuseCoeff=1 - ambient, lightSpecularCoeff=0,
     )  # fmt: skip
     solids = [_pose(t).apply(mesh.vertices) for t, mesh in zip(things, meshes, strict=True)]
-    picture = textures.table(rng, FINE) * _shadows(solids, camera, rng)[..., None]
+    picture = textures.table(rng, FINE) * shadows(solids, camera, rng)[..., None]
     picture[mask >= 0] = shading[mask >= 0] / 255
     palette, quads, forms = [textures.colour(rng) for _ in range(rng.integers(3, 14))], [], []
     for thing, body in zip(things, bodies, strict=True):

@@ -24,7 +24,7 @@ def _noise(rng: Generator, side: int, across: int, down: int) -> Array:
     )
 
 
-def table(rng: Generator, side: int) -> Array:
+def table(rng: Generator, side: int, edges: bool = True) -> Array:
     """Plain, grained, mottled or ruled, with scuffs and perhaps the table's edge."""
     pale = rng.uniform(0.4, 0.95) * rng.uniform(0.88, 1.05, 3)
     picture = np.empty((side, side, 3), np.float32)
@@ -48,7 +48,7 @@ def table(rng: Generator, side: int) -> Array:
         cv2.polylines(
             picture, [stroke.astype(np.int32)], False, ink.tolist(), int(rng.integers(1, 3))
         )
-    for _ in range(rng.choice(4, p=[0.45, 0.25, 0.2, 0.1])):
+    for _ in range(rng.choice(4, p=[0.45, 0.25, 0.2, 0.1]) * edges):
         ink, turn = (
             colour(rng),
             rng.integers(4) * np.pi / 2 + rng.normal() * rng.choice([0.01, 0.3]),

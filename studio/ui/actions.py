@@ -26,6 +26,7 @@ class Actions:
                 "Arm",
                 "Teach",
                 "Pose search",
+                "Prefer",
                 "Tidy",
                 "Help",
             )

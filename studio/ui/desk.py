@@ -59,6 +59,7 @@ class Desk(QObject):
         self.kind = "mug"
         self.looked_at: float | None = None
         self.rng = np.random.default_rng()
+        self.restock: Callable[[], object] = self.new_mess  # with what the workspace needs
         self._speed = 1.0
         self._closing: list[threading.Thread] = []
         self._summary: object = None
@@ -82,6 +83,13 @@ class Desk(QObject):
 
     def resume(self) -> None:
         self.studio.control.send(Resume())
+
+    def report_failure(self, reason: str) -> None:
+        """Of a job that moved the arm. A stop has a notice of its own."""
+        stopped = (report := self.studio.control.latest) and report.status.stopped == reason
+        self.notices.say(
+            "The job ended early, and will not go on by itself." if stopped else reason
+        )
 
     def set_speed(self, share: float) -> None:
         self._speed = share
@@ -168,6 +176,11 @@ class Desk(QObject):
         seed = int(self.rng.integers(2**32))
         self._set_up(lambda job: self.studio.sight.call(job, Sight.mess, count, crowded, seed))
 
+    def new_scene(self, name: str) -> None:
+        """One of the scenes for showing a preference."""
+        seed = int(self.rng.integers(2**32))
+        self._set_up(lambda job: self.studio.sight.call(job, Sight.scene, name, seed))
+
     def use_cell(self, name: str) -> None:
         """Start afresh with another arm and its table. A latched Stop carries over."""
         if self.hindrance or name == self.studio.cell.name:
@@ -184,7 +197,7 @@ class Desk(QObject):
         self.undo.clear()
         self.rebuilt.emit()
         self.show_scene(None)
-        self.new_mess()
+        self.restock()
 
     def open_mesh(self, path: Path) -> None:
         self._stage(lambda job: self.studio.compute.call(job, Compute.load_shape, path), False)

@@ -5,7 +5,8 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QListWidget, QSizePolicy, QWidget
 
-from studio.project.folder import StoredLayout
+from studio.project.folder import Stored
+from studio.project.records import LayoutRecord
 from studio.ui.library import Library
 from studio.ui.sketch import Lens, Sketch
 from studio.ui.theme import Theme
@@ -89,14 +90,14 @@ class LayoutStrip(QWidget):
 class SavedLayouts(QListWidget):
     def __init__(self, library: Library) -> None:
         super().__init__()
-        self._library, self._listed = library, list[StoredLayout]()
+        self._library, self._listed = library, list[Stored[LayoutRecord]]()
         self.setAccessibleName("Saved layouts")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         library.changed.connect(self._fill)
 
     @property
-    def selected(self) -> StoredLayout | None:
+    def selected(self) -> Stored[LayoutRecord] | None:
         return next((self._listed[index.row()] for index in self.selectedIndexes()), None)
 
     def _fill(self) -> None:

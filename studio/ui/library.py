@@ -1,9 +1,10 @@
-"""The open project's skills, demos and layouts. One thread writes the undoable edits in order."""
+"""The open project's contents. One thread writes the undoable edits in order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 from PySide6.QtCore import QObject, Signal
@@ -13,12 +14,13 @@ from studio.core.errors import InputError, StudioError
 from studio.project.folder import (
     Project,
     Skill,
+    Stored,
     StoredDemo,
-    StoredLayout,
     check_name_is_free,
     new_id,
 )
-from studio.project.records import MAX_NAME, LayoutRecord, SkillRecord
+from studio.project.records import MAX_NAME, Dated, LayoutRecord, SequenceRecord, SkillRecord
+from studio.project.sequences import Shelf, Shot, save_sequence
 from studio.ui.desk import Desk
 from studio.ui.notices import Notice
 from studio.ui.undo import Act, Edit
@@ -37,7 +39,8 @@ class Library(QObject):
         self._desk, self._undo = desk, desk.undo
         self.project: Project | None = None
         self.skills: list[Skill] = []
-        self.layouts: list[StoredLayout] = []
+        self.layouts: list[Stored[LayoutRecord]] = []
+        self.shelf = Shelf()
         self.unsaved: dict[str, tuple[Skill, Take]] = {}  # being written, or failed to be
         self.chosen = ""  # a skill's id
         self._writer = ThreadPoolExecutor(1, "project writer")
@@ -88,14 +91,21 @@ class Library(QObject):
         if record != skill.record:
             self._push(what, lambda: save(record), lambda: save(skill.record))
 
-    def delete(self, item: Skill | StoredDemo | StoredLayout) -> None:
+    def delete(self, item: Skill | StoredDemo | Stored[Any]) -> None:
         project, text = self._open_project(), f"delete {item.folder.parent.name.removesuffix('s')}"
         self._push(text, lambda: project.trash(item.folder), lambda: project.restore(item.folder))
 
-    def add_layout(self, record: LayoutRecord) -> None:
-        project, layout_id = self._open_project(), new_id()
-        folder = project.root / "layouts" / layout_id
-        self._push_addition("save layout", folder, lambda: project.add_layout(layout_id, record))
+    def add(self, kind: str, record: Dated) -> None:
+        """A layout, a named preference or a label."""
+        project, item_id = self._open_project(), new_id()
+        folder = project.root / f"{kind}s" / item_id
+        self._push_addition(f"new {kind}", folder, lambda: project.put(kind, item_id, record))
+
+    def keep_sequence(
+        self, sequence_id: str, record: SequenceRecord, shots: Sequence[Shot]
+    ) -> None:
+        if project := self.project:
+            self._write(lambda: save_sequence(project, sequence_id, record, shots))
 
     def keep(self, skill: Skill, take: Take) -> None:
         demo_id = new_id()
@@ -154,12 +164,16 @@ class Library(QObject):
                 problem = f"Unexpected failure while saving: {error!r}"
             if reread or problem:
                 skills = self.project.skills() if self.project else []
-                layouts = self.project.layouts() if self.project else []
-                self._desk.jobs.post(lambda: self._written(skills, layouts, problem))
+                layouts = self.project.items("layout", LayoutRecord) if self.project else []
+                shelf = Shelf.of(self.project) if self.project else Shelf()
+                self._desk.jobs.post(lambda: self._written(skills, layouts, shelf, problem))
 
         self._writer.submit(run)
 
-    def _written(self, skills: list[Skill], layouts: list[StoredLayout], problem: str) -> None:
+    def _written(
+        self, skills: list[Skill], layouts: list[Stored[LayoutRecord]], shelf: Shelf, problem: str
+    ) -> None:
+        self.shelf = shelf
         self.skills, self.layouts, notices = skills, layouts, self._desk.notices
         if problem and self.unsaved:
             text = f"{problem} The take is kept in memory."

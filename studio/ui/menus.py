@@ -18,7 +18,6 @@ from studio.ui.feed import Feed
 from studio.ui.library import Library
 from studio.ui.panes import Panes
 from studio.ui.theme import Theme
-from studio.ui.tidying import Tidying
 
 LAYOUTS = {
     "One pane": (("perspective",), "square-outline"),
@@ -31,6 +30,7 @@ _HELP = (
     "Drag to orbit, right-drag to pan, and scroll to zoom. Click an object to choose it.\n\n"
     "Teach: drive the arm with the keys or the gizmo, grasp the object with Space, let go of it "
     "on the fixture, and press Enter.\n\nSolve: press Solve, check the ghosts, and press Execute."
+    "\n\nPrefer: click an object and then a place, a few times, and press Finish for me."
     "\n\nTidy: check the detections, choose and adjust a layout, and press Tidy."
     "\n\nEsc holds the arm at any time. It is not a safety-rated emergency stop.\n\n"
     "Tabletop Studio is free software under the GNU AGPL, version 3."
@@ -88,13 +88,9 @@ def add_project_actions(window: QWidget, actions: Actions, desk: Desk, library: 
     add("Help", "How it works", show_help, "F1")
 
 
-def add_table_actions(window: QWidget, actions: Actions, desk: Desk, tidying: Tidying) -> None:
-    def fresh() -> None:
-        if tidying.active:
-            desk.new_mess()
-        else:
-            desk.new_object(desk.kind)
-
+def add_table_actions(
+    window: QWidget, actions: Actions, desk: Desk, park: Callable[[], object]
+) -> None:
     def busy() -> str:
         return desk.hindrance
 
@@ -107,7 +103,7 @@ def add_table_actions(window: QWidget, actions: Actions, desk: Desk, tidying: Ti
         )
 
     add, simulation = actions.add, actions.menus["Simulation"]
-    add(simulation, "New objects", fresh, "N", "dice-5-outline", busy)
+    add(simulation, "New objects", lambda: desk.restock(), "N", "dice-5-outline", busy)
     instead, beside = simulation.addMenu("Replace with a"), simulation.addMenu("Add a")
     for kind in ("mug", "bowl", "bottle"):
         add(instead, kind.capitalize(), partial(desk.new_object, kind), hindrance=busy)
@@ -142,7 +138,7 @@ def add_table_actions(window: QWidget, actions: Actions, desk: Desk, tidying: Ti
     add(
         "Arm",
         "Park",
-        lambda: (tidying if tidying.active else desk).park(),
+        park,
         "Ctrl+H",
         "home-outline",
         lambda: busy() or ("Press Resume first." if desk.stopped else ""),

@@ -128,16 +128,9 @@ class Solving(QObject):
             desk.studio.execute(job, prepared)
             return desk.studio.verify(job, prepared, fixture_of(desk.studio.cell, skill))
 
-        def failed(reason: str) -> None:
-            report = desk.studio.control.latest
-            stopped = report and report.status.stopped == reason
-            desk.notices.say(
-                "The job ended early, and will not go on by itself." if stopped else reason
-            )
-
         self.executing = True
         desk.notices.say("")
-        desk.jobs.start(TABLE, "Executing", work, self._verified, failed=failed)
+        desk.jobs.start(TABLE, "Executing", work, self._verified, failed=desk.report_failure)
         self.changed.emit()
 
     def _set_choice(self, solution: Solution | None, role: Role, choice: Choice) -> None:

@@ -5,13 +5,14 @@ import pyvista
 from PySide6.QtCore import QObject, QTimer
 from vtkmodules.vtkRenderingFreeType import vtkVectorText
 
-from studio.core.arrays import Array, unit
+from studio.core.arrays import Array
 from studio.core.convex import Convex
 from studio.core.piece import hex_colour
 from studio.core.rect import Rect, corners
 from studio.knolling.moves import Action, in_place
 from studio.ui import drags
 from studio.ui.desk import Desk
+from studio.ui.mat_marks import arrow, mat_point
 from studio.ui.pane import CLICK_PIXELS, Pane
 from studio.ui.stage import Prop, Stage, hand_path, lines, surface
 from studio.ui.tidying import Tidying
@@ -30,16 +31,6 @@ def _digits(number: int) -> pyvista.PolyData:
     x, y, _ = (data.points - data.center).T * DIGITS
     data.points = np.c_[-y, x, 0 * x]
     return data
-
-
-def _arrow(start: Array, end: Array, arched: bool) -> Array:
-    """(N, 3) points of one stroke, head included."""
-    shares = np.linspace(0, 1, 14)[:, None]
-    rise = arched * 0.6 * np.linalg.norm(end - start) * shares * (1 - shares) * (0, 0, 1)
-    shaft = start + shares * (end - start) + rise
-    back = 0.009 * unit(shaft[-2] - end)
-    side = 0.004 * unit(np.cross(back, (0, 0, 1)))
-    return np.vstack([shaft, end + back + side, end, end + back - side])
 
 
 class TidyView(QObject):
@@ -83,10 +74,7 @@ class TidyView(QObject):
 
     def _point(self, pane: Pane, pixel: Array) -> Array:
         """Under the pointer, at about the height of the ghosts' tops."""
-        origin, ray = pane.view.ray(pixel, pane.pixels)
-        return self._desk.studio.cell.mat.from_world(
-            origin + ray * (0.012 - origin[2]) / min(ray[2], -1e-3)
-        )
+        return mat_point(pane, pixel, self._desk.studio.cell.mat, 0.012)
 
     def _soon(self) -> None:
         if not self._timer.isActive():
@@ -96,7 +84,6 @@ class TidyView(QObject):
         tidying, stage, mat = self._tidying, self._stage, self._desk.studio.cell.mat
         draft, layout = tidying.draft, tidying.preview.layout
         stage.hide("tidy/")
-        stage.mute(*["cloud/"] * tidying.active)
         if not (tidying.active and draft.table and (tidying.current or tidying.running)):
             return
         self._outline("region", Rect.between(*drags.region_handles(draft)), "accent", 0.0008)
@@ -135,7 +122,7 @@ class TidyView(QObject):
         start, end = self._desk.studio.cell.mat.to_world(ends, np.array([OVER, 0.7 * OVER]))
         colour, place = _COLOURS[action.mode], np.eye(4)
         self._stage.put(
-            f"tidy/arrow/{number}", Prop(lines(_arrow(start, end, not stroke)[None]), colour)
+            f"tidy/arrow/{number}", Prop(lines(arrow(start, end, not stroke)[None]), colour)
         )
         if number not in self._numbers:
             self._numbers[number] = _digits(number)

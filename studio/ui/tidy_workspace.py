@@ -53,7 +53,7 @@ def _add_actions(
     def save() -> None:
         count = len(tidying.preview.layout.targets) if tidying.preview.layout else 0
         if record := tidying.record(f"{ORDERS[draft.wishes.order][0]}, {count} objects"):
-            library.add_layout(record)
+            library.add("layout", record)
 
     def export_to(path: Path) -> None:
         from studio.project.drawings import export_layout
@@ -145,14 +145,12 @@ def tidy_workspace(
 
     def activate(active: bool) -> None:
         tidying.activate(active)
-        panes.frame(desk.studio.cell.mat if active else None)
         if active:
             panes.use_tool(view)
 
     def buttons(**names: str) -> list[QWidget]:
         return [action_button(actions[name], text, False) for text, name in names.items()]
 
-    tidying.changed.connect(lambda: panes.setVisible(not (tidying.active and tidying.source)))
     edits = buttons(
         Turn="Turn the object",
         Pin="Pin or unpin the object",

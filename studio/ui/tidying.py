@@ -11,13 +11,13 @@ from PySide6.QtCore import QObject, Signal
 from studio.app import tidy_compute
 from studio.app.job import Job
 from studio.app.tidier import Step, Tidier
-from studio.control.commands import Grip
 from studio.core.piece import Tabletop
 from studio.knolling.moves import Outcome
 from studio.knolling.wishes import Wishes
 from studio.project.records import LayoutRecord
 from studio.ui.desk import TABLE, Desk, Next
 from studio.ui.drafting import Draft
+from studio.ui.overhead import is_current, recovery
 from studio.ui.previewing import Preview
 
 STEPS = ("Look at the table", "Choose and adjust a layout", "Tidy")
@@ -53,8 +53,7 @@ class Tidying(QObject):
     @property
     def current(self) -> bool:
         """Whether the draft shows the arm's table as it is."""
-        table = self.draft.table
-        return bool(table and table.scene and self._desk.studio.is_current(table.scene))
+        return is_current(self._desk, self.draft.table)
 
     @property
     def least_gap(self) -> float:
@@ -174,12 +173,6 @@ class Tidying(QObject):
         if self.next().act != self.run or not table or not layout:
             return
 
-        def failed(reason: str) -> None:
-            stopped = (report := desk.studio.control.latest) and report.status.stopped == reason
-            desk.notices.say(
-                "The job ended early, and will not go on by itself." if stopped else reason
-            )
-
         tidier, self.draft.frozen, self.outcome = self._tidier, True, None
         desk.notices.say("")
         desk.jobs.start(
@@ -188,29 +181,14 @@ class Tidying(QObject):
             lambda job: tidier.run(job, table, layout, wishes),
             self._finished,
             self._on_partial,
-            failed,
+            desk.report_failure,
         )
         self.changed.emit()
 
     def _prerequisite(self) -> Next | None:
         desk, table = self._desk, self.draft.table
-        holding = desk.report and desk.report.status.grip is Grip.HOLDING
-        if desk.hindrance or (holding and not self._tidier.interrupted):
-            return desk.prerequisite()
-        if self._tidier.interrupted or (
-            self.current and table and table.scene and not table.scene.arm_clear
-        ):
-            label = "Finish this move" if holding else "Park the arm"
-            hint = (
-                "It will put down what it holds, as planned, and park."
-                if holding
-                else "It will go up, and out of the camera's way."
-            )
-            return Next(
-                label,
-                "Press Resume first." if desk.stopped else hint,
-                None if desk.stopped else self.park,
-            )
+        if first := recovery(desk, self._tidier, table, self.park):
+            return first
         if not table or not table.scene or not self.current:
             return Next(
                 "Look", "The table may have changed since the camera last looked.", self.look

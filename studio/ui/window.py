@@ -20,6 +20,9 @@ from studio.ui.keyboard import Keyboard
 from studio.ui.library import Library
 from studio.ui.notices import Notice
 from studio.ui.panes import Panes
+from studio.ui.prefer_view import PreferView
+from studio.ui.prefer_workspace import prefer_workspace
+from studio.ui.preferring import Preferring
 from studio.ui.skill_box import SkillBox
 from studio.ui.solve_view import SolveView
 from studio.ui.solve_workspace import solve_workspace
@@ -59,16 +62,19 @@ class Window(QMainWindow):
         self.teaching = Teaching(desk, library, self.teleop, feed)
         self.solving = Solving(desk, library)
         self.solve_view = SolveView(desk, self.solving, self.stage, table.figures)
+        self.preferring = preferring = Preferring(desk, library)
+        prefer_view = PreferView(desk, preferring, self.stage)
         self.tidying = tidying = Tidying(desk)
         tidy_view = TidyView(desk, tidying, self.stage)
 
         self.commands = actions = Actions(self, theme)
         menus.add_project_actions(self, actions, desk, library)
-        menus.add_table_actions(self, actions, desk, tidying)
+        menus.add_table_actions(self, actions, desk, self._park)
         menus.add_view_actions(actions, desk, self.panes, feed, theme)
         self.workspaces = [
             teach_workspace(desk, library, self.teaching, self.teleop, self.panes, actions, theme),
             solve_workspace(desk, self.solving, self.solve_view, actions, theme),
+            prefer_workspace(self, desk, library, preferring, actions, theme),
             tidy_workspace(self, desk, library, tidying, tidy_view, self.panes, actions, theme),
         ]
         self.top = TopBar(desk)
@@ -79,10 +85,11 @@ class Window(QMainWindow):
         self._lay_out()
 
         self.panes.clicked.connect(table.on_click)
+        self.panes.clicked.connect(prefer_view.on_click)
         desk.framed.connect(self.panes.show_frame)
-        desk.rebuilt.connect(self.commands["Tidy workspace"].trigger)
+        desk.rebuilt.connect(self._on_rebuilt)
         library.opened.connect(self._on_project)
-        for source in (desk, library, self.teaching, self.solving, tidying):
+        for source in (desk, library, self.teaching, self.solving, preferring, tidying):
             source.changed.connect(self._refresh)
         self._closed = False
         self._restore()
@@ -105,6 +112,7 @@ class Window(QMainWindow):
             self.keyboard.close()
             self.library.close()
             self.desk.close()
+            self.preferring.story.close()
             self.panes.shut()
         event.accept()
 
@@ -151,19 +159,34 @@ class Window(QMainWindow):
         return dock
 
     def _cannot_use(self, workspace: Workspace) -> str:
-        if workspace.name != "Tidy" and not self.desk.studio.cell.fixtures:
+        if not workspace.canvas and not self.desk.studio.cell.fixtures:
             return "This table has no rack or shelf. Choose the Panda in the Simulation menu."
         return "" if workspace.name == "Teach" else self.desk.locked
 
     def _use(self, chosen: Workspace, _: bool) -> None:
         for workspace in self.workspaces:
             workspace.activate(workspace is chosen)
+        # Those with a canvas work on the mat, from the overhead camera.
+        self.panes.frame(self.desk.studio.cell.mat if chosen.canvas else None)
+        self.stage.mute(*["cloud/"] * bool(chosen.canvas))
+        fresh = {"Prefer": self.preferring.new_scene, "Tidy": self.desk.new_mess}
+        self.desk.restock = fresh.get(chosen.name, lambda: self.desk.new_object(self.desk.kind))  # type: ignore[assignment]
         self._timelines.setCurrentWidget(chosen.timeline)
         self.inspector.use(chosen)
         self.commands.refresh()
         self.panes.main.plotter.setFocus()
 
+    def _park(self) -> None:
+        next((each for each in (self.tidying, self.preferring) if each.active), self.desk).park()
+
+    def _on_rebuilt(self) -> None:
+        self.commands["Prefer workspace" if self.preferring.active else "Tidy workspace"].trigger()
+
     def _refresh(self) -> None:
+        tidying, preferring = self.tidying, self.preferring  # A file has no table to draw.
+        self.panes.setHidden(
+            bool(tidying.active and tidying.source) or (preferring.active and preferring.offline)
+        )
         self.inspector.refresh()
         self.commands.refresh()
 

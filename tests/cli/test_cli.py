@@ -11,6 +11,7 @@ from PIL import Image
 from studio.cli.main import ORDERS
 from studio.knolling import wishes
 from tests.helpers import DRAWN, ROOMY_MUG, drawing, seen_from_above
+from tests.vpi.drawings import BY_COLOUR, pictures_of
 
 MAIN = Path(__file__).parents[2] / "main.py"
 
@@ -94,3 +95,24 @@ def test_detect_gives_corners_in_the_files_own_pixels(tmp_path):
     middles = sorted(np.mean(each["corners_px"], axis=0).tolist() for each in large["objects"])
     assert_allclose(middles, sorted([4 * r.x, 4 * r.y] for r in DRAWN), atol=2)
     assert "not a readable image" in bad["error"]
+
+
+def test_infer_reads_phone_photos_and_names_what_it_cannot_use(tmp_path):
+    for folder in ("phone", "single", "empty"):
+        (tmp_path / folder).mkdir()
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for number, picture in enumerate(pictures_of(BY_COLOUR), start=8):
+        photo = Image.fromarray(picture.colour).resize((3200, 2400)).rotate(90, expand=True)
+        photo.save(tmp_path / "phone" / f"IMG_{number}.JPG", exif=exif)
+    photo.save(tmp_path / "single" / "a.jpg")
+    done = studio("vpi", "infer", "phone", "single", "empty", "gone", "--json", cwd=tmp_path)
+    phone, *bad = json.loads(done.stdout)
+    assert (phone["preference"], done.returncode) == ("same_color", 1)
+    assert_allclose(
+        [move["to_px"] for move in phone["residuals"]],
+        [5 * np.array(at) for _, at in BY_COLOUR],
+        atol=20,
+    )
+    for item, cause in zip(bad, ("only one image", "no images", "cannot be read"), strict=True):
+        assert cause in item["error"]

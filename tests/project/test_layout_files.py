@@ -113,10 +113,10 @@ def test_exports_show_the_layout_and_keep_text_as_text(tmp_path):
 
 def test_a_saved_layout_reopens_beside_a_damaged_one(tmp_path):
     with closing(Project(tmp_path, writable=True)) as project:
-        project.add_layout("good", LAYOUT)
-        (project.add_layout("bad", LAYOUT) / "layout.json").write_text("{")
+        project.put("layout", "good", LAYOUT)
+        (project.put("layout", "bad", LAYOUT) / "layout.json").write_text("{")
     project = Project(tmp_path)
-    assert [stored.record.pieces() for stored in project.layouts()] == [PIECES]
+    assert [stored.record.pieces() for stored in project.items("layout", LayoutRecord)] == [PIECES]
     assert project.skills() == []
     assert [path.name for path in project.damaged] == ["bad"]
 

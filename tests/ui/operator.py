@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel, QPushButton
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QPushButton
 
 from studio.control.commands import SetSpeed
 from studio.ui.gizmo import handle_points
@@ -60,6 +60,14 @@ class Operator:
 
     def key(self, key, modifier=NONE):
         QTest.keyClick(QApplication.focusWidget() or self.window, key, modifier)
+
+    def name_file(self, path):
+        self.until(lambda: any(d.isVisible() for d in self.window.findChildren(QFileDialog)))
+        (dialog,) = [d for d in self.window.findChildren(QFileDialog) if d.isVisible()]
+        (field := dialog.findChild(QLineEdit, "fileNameEdit")).setText(str(path))
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        self.window.activateWindow()
+        self.until(self.window.isActiveWindow)
 
     def workspace(self, name):
         self.click(self.window.rail.widgetForAction(self.window.commands[f"{name} workspace"]))

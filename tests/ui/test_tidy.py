@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from studio.core.rect import Rect, bounds, corners, gaps
 from studio.ui.board import Board
@@ -33,15 +32,6 @@ def drag(operator, start, end):
     QTest.mousePress(canvas, LEFT, NONE, a)
     QTest.mouseMove(canvas, b)
     QTest.mouseRelease(canvas, LEFT, NONE, b)
-
-
-def name_file(operator, path):
-    operator.until(lambda: any(d.isVisible() for d in operator.window.findChildren(QFileDialog)))
-    (dialog,) = [d for d in operator.window.findChildren(QFileDialog) if d.isVisible()]
-    (field := dialog.findChild(QLineEdit, "fileNameEdit")).setText(str(path))
-    QTest.keyClick(field, Qt.Key.Key_Return)
-    operator.window.activateWindow()
-    operator.until(operator.window.isActiveWindow)
 
 
 def test_from_a_messy_table_to_a_tidy_one(operator):
@@ -97,10 +87,10 @@ def test_a_photo_is_corrected_arranged_and_exported_with_no_arm(operator, tmp_pa
     operator.workspace("Tidy")
     operator.offered("New messy table")
     operator.press("Open photo")
-    name_file(operator, tmp_path / "broken.png")
+    operator.name_file(tmp_path / "broken.png")
     operator.until(lambda: "broken.png is not a readable image" in operator.notices)
     operator.press("Open photo")
-    name_file(operator, tmp_path / "desk.png")
+    operator.name_file(tmp_path / "desk.png")
     operator.offered("Export…")
     assert len(targets(operator)) == len(DRAWN)
     assert not window.commands["Tidy the table"].isEnabled()
@@ -132,6 +122,6 @@ def test_a_photo_is_corrected_arranged_and_exported_with_no_arm(operator, tmp_pa
     assert targets(operator) == before
 
     operator.press_primary("Export…")
-    name_file(operator, tmp_path / "mine.svg")
+    operator.name_file(tmp_path / "mine.svg")
     operator.until(lambda: "exported" in operator.notices)
     assert (tmp_path / "mine.svg").read_text().count("<polygon") == len(DRAWN)

@@ -1,0 +1,71 @@
+"""The camera's picture with its marks, moves and ghosts. It takes the operator's clicks."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from studio.core.piece import hex_colour
+from studio.ui.preferring import Preferring
+from studio.ui.sketch import Lens, Sketch
+from studio.ui.theme import Theme
+
+READINGS = ("grasp", "anchor")  # the colours of the two leading readings
+
+
+class PreferCanvas(QWidget):
+    def __init__(self, preferring: Preferring, theme: Theme) -> None:
+        super().__init__()
+        self._preferring, self._theme = preferring, theme
+        self.setMinimumSize(260, 160)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAccessibleName("The camera's picture")
+        preferring.changed.connect(self.update)
+        theme.changed.connect(self.update)
+
+    @property
+    def lens(self) -> Lens | None:
+        table = self._preferring.table
+        return Lens(table.view, self.size(), 8) if table and table.view else None
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (lens := self.lens):
+            self._preferring.click(lens.point(event.position()))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        preferring, table, moves = self._preferring, self._preferring.table, self._preferring.moves
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), self._theme["space"])
+            if not (table and table.view and table.picture is not None and (lens := self.lens)):
+                painter.setPen(self._theme["muted"])
+                painter.drawText(
+                    self.rect(), Qt.AlignmentFlag.AlignCenter, "The camera's picture appears here."
+                )
+                return
+            sketch = Sketch(painter, lens, self._theme)
+            sketch.picture(table.picture, table.view)
+            for index, layout in enumerate(preferring.layouts.values()):
+                for piece in filter(None, map(table.named, preferring.waiting(layout))):
+                    target, several = layout.targets[piece.name], len(preferring.layouts) > 1
+                    sketch.shape(
+                        target,
+                        READINGS[index] if several else "#ffffff",
+                        f"#60{hex_colour(piece)[1:]}",
+                        2,
+                        dashed=not several or index > 0,
+                    )
+                    sketch.tag(target.centre, piece.name, "", "#111111")
+                    if not several:
+                        sketch.arrow(piece.rect.centre, target.centre, "#50000000")
+            for name, place in filter(None, (moves.moving, *moves.queue)):
+                if held := table.named(name):
+                    sketch.arrow(held.rect.centre, place, "accent")
+            for piece in table.pieces:
+                if piece.name == moves.selection:
+                    sketch.shape(piece.rect.grown(4 / lens.scale), "accent", width=2.5)
+                if piece.name.isdecimal():
+                    sketch.tag(
+                        piece.rect.centre - 0.42 * np.array(piece.rect[3:]).mean(),
+                        piece.name,
+                        "#20242a",
+                    )

@@ -1,0 +1,312 @@
+"""The Prefer workspace's flow: a scene, some moves, the preference, and finishing the table."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from studio.app import prefer_compute
+from studio.app.job import Job
+from studio.app.preferrer import Preferrer, table_in
+from studio.core.arrays import Array
+from studio.core.errors import InputError
+from studio.core.piece import Tabletop
+from studio.core.preference import Preference
+from studio.knolling.moves import in_place
+from studio.knolling.wishes import Layout
+from studio.project.folder import Stored
+from studio.project.records import SequenceRecord
+from studio.project.sequences import load_shots
+from studio.ui.demonstrating import Demonstrating
+from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.library import Library
+from studio.ui.overhead import is_current, recovery
+from studio.ui.story import Story
+from studio.vpi.reading import CAPTIONS, Picture
+
+STEPS = ("Set a scene", "Click an object, then a place", "Check the preference", "Finish")
+FINISH = "Finish for me"
+
+
+class Preferring(QObject):
+    """While `offline`, the pictures are from a folder or the project, and no arm takes part."""
+
+    changed = Signal()
+
+    def __init__(self, desk: Desk, library: Library) -> None:
+        super().__init__(desk)
+        self._desk, self._library = desk, library
+        self.story = Story(desk, library)
+        self.moves = Demonstrating(desk, library, self.story)
+        self.layouts: dict[
+            Preference, Layout
+        ] = {}  # of the preference, or of the two leading readings
+        self.active = self.offline = self.finishing = False
+        self.left: dict[str, str] | None = None  # after finishing: what to move by hand, and why
+        self.scene, self.problem = "block", ""
+        self._seen: object = None
+        self.story.read.connect(self._lay_out)
+        self.story.changed.connect(self.changed)
+        self.moves.changed.connect(self.changed)
+        desk.changed.connect(self._on_desk)
+        desk.rebuilt.connect(self._on_rebuilt)
+
+    @property
+    def table(self) -> Tabletop | None:
+        return self.moves.table
+
+    @property
+    def layout(self) -> Layout | None:
+        return self.layouts.get(preference) if (preference := self.story.preference) else None
+
+    def waiting(self, layout: Layout) -> list[str]:
+        pieces = self.table.pieces if self.table else ()
+        return [
+            p.name
+            for p in pieces
+            if p.name in layout.targets and not in_place(p, layout.targets[p.name])
+        ]
+
+    def activate(self, active: bool) -> None:
+        self.active = active
+        if not active:
+            self.moves.queue.clear()
+            if not self._desk.jobs.busy(TABLE):
+                self.moves.preferrer.tidier.interrupted = None
+        self._on_desk()
+        self.changed.emit()
+
+    def next(self) -> Next:
+        desk, story, moves = self._desk, self.story, self.moves
+        if self.finishing or moves.moving:
+            hint = "Esc stops the arm at once." + " Further clicks are queued." * (
+                not self.finishing
+            )
+            return Next(
+                "Finishing…" if self.finishing else "Moving…", hint, step=3 if self.finishing else 1
+            )
+        if running := desk.jobs.running.get("open") or desk.jobs.running.get(TABLE):
+            return Next(f"{running.label}…", "")
+        if self.offline:
+            hint = "These pictures are not of the arm's table. Their preference carries over."
+            return Next("Use on the table", hint, self.back_to_camera, 2)
+        if first := recovery(desk, moves.preferrer.tidier, self.table, self.park):
+            return first
+        if not is_current(desk, self.table):
+            return Next(
+                "Capture", "The table may have changed. Take a picture of it.", self.capture, 1
+            )
+        if not self.table or len(self.table.pieces) < 2:
+            return Next(
+                "New scene", "A preference needs several objects on the table.", self.new_scene
+            )
+        if desk.stopped:
+            return Next(FINISH, "The arm is stopped. Press Resume first.", step=1)
+        if moves.returns:
+            hint = f"It is out of the sequence. The arm can put object {moves.returns[-1][0]} back."
+            return Next("Move it back", hint, moves.move_back, 1)
+        if self.left is not None:
+            if self.left:
+                return Next(
+                    "Capture", "Move the rest by hand, as the ghosts show.", self.capture, 3
+                )
+            return Next("New scene", "The table is finished.", self.new_scene, len(STEPS))
+        if not story.ready or desk.jobs.busy("arrange") or moves.queue:
+            return Next(FINISH, "Reading the pictures…", step=1)
+        if not story.preference:
+            asking = "It is unclear which you mean. Choose one below, or show another move."
+            hint = (
+                asking
+                if self.layouts
+                else "Click an object, and then a place. The arm will move it there."
+            )
+            return Next(FINISH, hint, step=2 if self.layouts else 1)
+        if not self.layout:
+            return Next(FINISH, self.problem, step=2)
+        if not (count := len(self.waiting(self.layout))):
+            return Next(
+                "New scene",
+                "Every object follows the preference already.",
+                self.new_scene,
+                len(STEPS),
+            )
+        return Next(
+            FINISH,
+            f"{CAPTIONS[story.preference]}: the arm will move {count} more, as drawn.",
+            self.finish,
+            2,
+        )
+
+    def click(self, point: Array) -> None:
+        """On the mat. It is only ever acted on when the hint says that it will be."""
+        desk, moves = self._desk, self.moves
+        busy = (
+            (desk.hindrance and not moves.moving)
+            or desk.stopped
+            or moves.returns
+            or self.left is not None
+        )
+        known = self.story.reading and (
+            moves.moving or moves.by_hand or is_current(desk, self.table)
+        )
+        if known and not (self.offline or busy):
+            moves.click(point)
+
+    def new_scene(self, scene: str = "") -> None:
+        self.scene = scene or self.scene
+        self._desk.new_scene(self.scene)
+
+    def capture(self) -> None:
+        self._look("Capturing", lambda _: None, go_on=self.left is None and not self.offline)
+
+    def park(self) -> None:
+        self._look("Parking", self.moves.preferrer.tidier.park, go_on=self.left is None)
+
+    def back_to_camera(self) -> None:
+        self._look("Looking", lambda _: None, go_on=False)
+
+    def open_folder(self, folder: Path) -> None:
+        compute = self._desk.studio.compute
+        self._open(
+            lambda job: compute.call(job, prefer_compute.open_folder, folder),
+            lambda pictures: self.story.begin(folder.name, pictures),
+        )
+
+    def open_saved(self, stored: Stored[SequenceRecord]) -> None:
+        self._open(
+            lambda _: [Picture(*shot) for shot in load_shots(stored.folder, stored.record)],
+            lambda pictures: self.story.resume(stored.folder.name, stored.record, pictures),
+        )
+
+    def finish(self) -> None:
+        desk, table, layout, skills = self._desk, self.table, self.layout, self._library.skills
+        if self.next().act != self.finish or not table or not layout:
+            return
+
+        def on_partial(item: object) -> None:
+            if isinstance(item, Tabletop):
+                self.moves.table = item
+                self.changed.emit()
+
+        def done(result: tuple[dict[str, str], Tabletop]) -> None:
+            self.left, self.moves.table = result
+            steps = [f"Move {name} by hand: {why}." for name, why in self.left.items()]
+            desk.notices.say(
+                "\n".join(steps) or "The table is finished.", "warn" if steps else "good"
+            )
+
+        preferrer, self.finishing, self.moves.selection = self.moves.preferrer, True, ""
+        desk.jobs.cancel("ask")  # A late answer must not change the ghosts under the arm.
+        desk.notices.say("")
+        desk.jobs.start(
+            TABLE,
+            "Finishing",
+            lambda job: preferrer.finish(job, table, layout, skills),
+            done,
+            on_partial,
+            desk.report_failure,
+        )
+        self.left = {}  # Whatever happens, the arm's own moves are no part of the demonstration.
+        self.changed.emit()
+
+    def _open(
+        self, work: Callable[[Job], list[Picture]], use: Callable[[list[Picture]], object]
+    ) -> None:
+        def done(pictures: list[Picture]) -> None:
+            if self._desk.hindrance:
+                self._desk.notices.say(self._desk.hindrance, "warn")
+                return
+            self.offline, self.left, self.layouts = True, None, {}
+            self.moves.reset(None)
+            use(pictures)
+
+        self._desk.notices.say("")
+        self._desk.jobs.start("open", "Opening", work, done)
+
+    def _look(
+        self, label: str, first: Callable[[Job], object], go_on: bool, carry: bool = True
+    ) -> None:
+        """The look is added to the sequence if it is to `go_on`, and else begins another."""
+        tidier, old = self.moves.preferrer.tidier, self.table if go_on else None
+        self._seen = self._desk.scene
+
+        def work(job: Job) -> Tabletop:
+            first(job)
+            return tidier.look(job, old.pieces if old else ())
+
+        def done(table: Tabletop) -> None:
+            assert table.picture is not None
+            if old and table.scene and table.scene.arm_clear and not _same(old, table):
+                self.moves.record(table)
+            elif old:
+                self.moves.table = table
+            else:
+                preference, self.offline, self.left, self.layouts = (
+                    self.story.preference,
+                    False,
+                    None,
+                    {},
+                )
+                self.moves.reset(table)
+                self.story.begin(
+                    f"{self.scene.capitalize()} scene",
+                    [Picture(table.picture)],
+                    preference if carry else None,
+                )
+
+        self._desk.notices.say("")
+        self._desk.jobs.start(TABLE, label, work, done)
+
+    def _lay_out(self) -> None:
+        story, preferrer = self.story, self.moves.preferrer
+        if story.reading is None or self.left is not None:
+            return
+        seen = story.reading.seen
+        if self.offline:
+            self.moves.table = table_in(story.pictures[-1], seen)
+        table, problems = self.table, list[str]()
+        wanted = (
+            [story.preference] if story.preference else story.reading.leaders * bool(seen.residuals)
+        )
+
+        def work(job: Job) -> dict[Preference, Layout]:
+            layouts = {}
+            for preference in wanted if table and table.pieces else ():
+                try:
+                    layouts[preference] = preferrer.arrange(job, table, seen, preference)  # type: ignore[arg-type]
+                except InputError as error:
+                    problems.append(str(error))
+            return layouts
+
+        def done(layouts: dict[Preference, Layout]) -> None:
+            self.layouts, self.problem = layouts, " ".join(problems)
+            self.changed.emit()
+
+        self._desk.jobs.start("arrange", "", work, done)
+
+    def _on_desk(self) -> None:
+        desk = self._desk
+        if self.finishing and not desk.jobs.busy(TABLE):
+            self.finishing = False
+            self.changed.emit()
+        if self.active and desk.current and desk.scene is not self._seen and not desk.hindrance:
+            if self.moves.shifted:
+                self._seen, self.moves.shifted = desk.scene, False
+            else:
+                self._look("Looking", lambda _: None, go_on=False, carry=False)
+
+    def _on_rebuilt(self) -> None:
+        self.moves.preferrer, self.layouts, self.left, self.offline = (
+            Preferrer(self._desk.studio),
+            {},
+            None,
+            False,
+        )
+        self.moves.reset(None)
+        self.story.begin("", [])
+
+
+def _same(old: Tabletop, new: Tabletop) -> bool:
+    return len(old.pieces) == len(new.pieces) and all(
+        (was := old.named(p.name)) and in_place(p, was.rect) for p in new.pieces
+    )

@@ -1,0 +1,126 @@
+"""Names an object's colour and shape, from its pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from studio.core.arrays import Array, Mask
+from studio.core.piece import Colour
+from studio.vpi.foreground import Foreground, morph, parts
+
+# Where each hue ends, in degrees.
+_HUES = {
+    "red": 13,
+    "orange": 40,
+    "yellow": 68,
+    "green": 165,
+    "cyan": 192,
+    "blue": 255,
+    "purple": 310,
+    "pink": 343,
+}
+OBLONG = 1.35
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    colour: str
+    shape: str
+    rgb: Colour
+    palette: Array  # a histogram, for telling it from others
+    area: int
+
+
+def colour_name(rgb: Sequence[float]) -> str:
+    hue, saturation, value = cv2.cvtColor(np.array([[rgb]], np.float32) / 255, cv2.COLOR_RGB2HSV)[
+        0, 0
+    ]
+    if saturation < 0.2 or value < 0.14:
+        return "black" if value < 0.25 else "grey" if value < 0.8 else "white"
+    name = next((name for name, end in _HUES.items() if hue < end), "red")
+    if name == "red" and saturation < 0.45 and value > 0.8:
+        return "pink"
+    return "brown" if name == "orange" and value < 0.55 else name
+
+
+def _main_colour(pixels: Array) -> Array:
+    """Of its commonest hue, so that a label, a lid or a highlight does not count."""
+    hue, saturation, value = cv2.cvtColor(pixels[None] / np.float32(255), cv2.COLOR_RGB2HSV)[0].T
+    chroma = saturation * value
+    if (coloured := (chroma > 0.12) & (saturation > 0.35)).mean() < 0.25:
+        return np.asarray(np.median(pixels, axis=0))
+    apart = np.abs((hue[coloured] - np.arange(0, 360, 5)[:, None] + 180) % 360 - 180)
+    near = apart[((apart < 15) * chroma[coloured]).sum(axis=1).argmax()] < 15
+    return np.asarray(np.median(pixels[coloured][near], axis=0))
+
+
+def shape_name(mask: Mask) -> str:
+    fine = (
+        cv2.GaussianBlur(
+            cv2.resize(np.pad(mask, 3).astype(np.float32), None, fx=4, fy=4), (0, 0), 2
+        )
+        > 0.5
+    )
+    outline = max(
+        cv2.findContours(fine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len
+    )
+    hull = cv2.convexHull(outline)
+    area, (short, long) = cv2.contourArea(hull), sorted(cv2.minAreaRect(hull)[1])
+    if cv2.contourArea(outline) < 0.84 * area:
+        dents = cv2.convexityDefects(
+            outline, np.sort(cv2.convexHull(outline, returnPoints=False), axis=0)
+        )
+        count = int((dents.reshape(-1, 4)[:, 3] / 256 > 0.08 * short).sum())
+        return (
+            "cross"
+            if count == 4 and cv2.contourArea(outline) > 0.68 * area
+            else "star"
+            if count > 3
+            else "irregular shape"
+        )
+    if area > 0.76 * cv2.minEnclosingTriangle(hull.astype(np.float32))[0]:
+        return "triangle"
+    if area > 0.87 * short * long:
+        return "rectangle" if long > OBLONG * short else "square"
+    # The largest polygon of few corners fills all of a polygon, but not of an ellipse.
+    corners = cv2.approxPolyDP(hull, 0.025 * cv2.arcLength(hull, True), True)
+    if len(corners) <= 6 and cv2.contourArea(corners) > 0.915 * area:
+        return {5: "pentagon", 6: "hexagon"}.get(
+            len(corners), "rectangle" if long > OBLONG * short else "square"
+        )
+    return "oval" if long > OBLONG * short else "circle"
+
+
+def describe(seen: Foreground, mask: Mask) -> Look:
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    crop = np.s_[y : y + height, x : x + width]
+    mask, lab = np.ascontiguousarray(mask[crop]), seen.lab[crop]
+    core = (
+        inner
+        if (inner := morph(np.pad(mask, 2), cv2.MORPH_ERODE, 2)[2:-2, 2:-2]).sum() > 8
+        else mask
+    )
+    rgb = _main_colour(seen.image[crop][core].astype(np.float32))
+    # A plain object's top has its true outline. Its sides are darker.
+    top = mask & (np.linalg.norm(lab - np.median(lab[core], axis=0), axis=2) < 5)
+    plain = max(parts(top, 0.45 * mask.sum()), key=np.sum, default=mask)
+    bins = np.histogramdd(lab[core], (3, 7, 7), [(0, 100), (-70, 70), (-70, 70)])[0]
+    palette = cv2.GaussianBlur(bins.transpose(1, 2, 0).copy(), (3, 3), 0.6).ravel()
+    red, green, blue = rgb.round().astype(int).tolist()
+    return Look(
+        colour_name((red, green, blue)),
+        shape_name(plain),
+        (red, green, blue),
+        palette / max(palette.sum(), 1),
+        int(mask.sum()),
+    )
+
+
+def unlikeness(a: Look, b: Look) -> float:
+    """0 for the same look, and about 1 for another colour. Perspective may change the size."""
+    colours = (
+        1 - np.sqrt(a.palette * b.palette).sum() + 0.002 * np.abs(np.subtract(a.rgb, b.rgb)).max()
+    )
+    return float(colours + 0.2 * abs(np.log(a.area / b.area)) + 0.15 * (a.shape != b.shape))

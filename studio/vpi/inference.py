@@ -1,0 +1,163 @@
+"""A probability for each preference, from how well it explains the moves and the final table.
+
+Each preference is a rule for how well an object fits a place. Someone who follows it picks objects
+that fit badly, puts them where they fit, slips now and then, and tends to stop when all fit. Every
+likelihood here is a ratio to that of moves at random, which is an eleventh hypothesis.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from studio.core.arrays import Array
+from studio.core.preference import Preference
+from studio.vpi.reading import CAPTIONS, GROUPINGS, SURE, Point, Residual, Seen
+
+RANDOM = 0.3  # the prior of moves that follow no rule
+SLIP = 0.08
+STOPS = 0.4, 6.0  # the odds of a sequence's ending here, when far from done and when done
+NEW_GROUP = 0.25  # A group may be begun on a free spot.
+FITS = 0.5
+_GRID = (np.mgrid[0:32, 0:32].reshape(2, -1).T + 0.5) / 32
+
+Places = Mapping[int, Array]  # as shares of the table's width and height
+Fit = Callable[[int, Array, Places], Array]  # an object at (N, 2) places -> (..., N) from 0 to 1
+
+
+@dataclass(frozen=True, eq=False)
+class _Rule:
+    """`fit` gives one row for each variant of the rule, such as each line's place and width."""
+
+    fit: Fit
+    prior: Array
+    anywhere: float = 0.0
+
+
+def _region(name: str) -> _Rule:
+    depths = np.array([[0.25], [0.36], [0.48]])
+
+    def fit(_: int, at: Array, __: Places) -> Array:
+        x, y = at.T
+        away = {"left": x, "right": 1 - x, "top": y, "bottom": 1 - y}.get(
+            name, 1.45 * np.hypot(x - 0.5, y - 0.5)
+        )
+        return np.asarray(expit((depths - away) / 0.025))
+
+    return _Rule(fit, np.array([0.3, 0.45, 0.25]))
+
+
+def _line(axis: int, start: Places) -> _Rule:
+    """A line is often begun from an object that is there already."""
+    levels, widths = np.mgrid[0.02:0.99:0.01, 0:3].reshape(2, -1, 1)
+    widths = 0.011 * 1.8**widths
+    through = np.exp(-0.5 * ((levels - [at[axis] for at in start.values()]) / widths) ** 2) / widths
+    prior = 1 + through.mean(axis=1) / np.sqrt(2 * np.pi)
+    return _Rule(
+        lambda _, at, __: np.exp(-0.25 * ((at[:, axis] - levels) / (1.6 * widths)) ** 4),
+        prior / prior.sum(),
+    )
+
+
+def _grouping(seen: Seen, attribute: str) -> _Rule | None:
+    labels = {number: getattr(thing, attribute).casefold() for number, thing in seen.things.items()}
+    kinds = [labels[number] for number in seen.places[-1] if labels[number]]
+    if not 1 < len(set(kinds)) < len(kinds):
+        return None
+    span = np.ptp(seen.table, axis=0)
+    sizes = {number: np.sqrt(np.prod(thing.size)) for number, thing in seen.things.items()}
+    reaches = np.array([[0.6], [1.1], [1.9]])
+
+    def fit(number: int, at: Array, places: Places) -> Array:
+        """Near its like, and nearer to them than to the others."""
+        mates, others = [np.full(len(at), 9.0)], [np.full(len(at), 9.0)]
+        for other, place in places.items():
+            if other != number:
+                apart = (
+                    np.linalg.norm((at - place) * span, axis=1)
+                    / ((sizes[number] + sizes[other]) / 2)
+                    - 1
+                )
+                (mates if labels[other] and labels[other] == labels[number] else others).append(
+                    apart
+                )
+        mate, stranger = np.min(mates, axis=0), np.min(others, axis=0)
+        if len(mates) == 1:  # One of its kind belongs away from the rest.
+            return np.asarray(expit((stranger - 0.5 * reaches) / 0.15))
+        return np.asarray(expit((reaches - mate) / 0.15) * expit((stranger - mate + 0.1) / 0.1))
+
+    return _Rule(fit, np.array([0.35, 0.4, 0.25]), NEW_GROUP)
+
+
+def _rule(seen: Seen, name: Preference) -> _Rule | None:
+    if name in GROUPINGS:
+        return _grouping(seen, GROUPINGS[name])
+    return (
+        _line(int(name == "horizontal_line"), _shares(seen, seen.places[0]))
+        if "line" in name
+        else _region(name)
+    )
+
+
+def _shares(seen: Seen, places: Mapping[int, Point]) -> dict[int, Array]:
+    return {
+        number: (at - seen.table[0]) / np.ptp(seen.table, axis=0) for number, at in places.items()
+    }
+
+
+def _fits(rule: _Rule, places: Places) -> Array:
+    """(variants, objects)."""
+    return np.hstack([rule.fit(number, at[None], places) for number, at in places.items()])
+
+
+def _move_odds(seen: Seen, name: Preference, rule: _Rule, move: Residual) -> Array:
+    after = _shares(seen, seen.places[move.step])
+    before = after | _shares(seen, {move.source: move.start})
+    misfits = 1.12 - _fits(rule, before)
+    pick = misfits[:, list(before).index(move.source)] / misfits.mean(axis=1)
+    fits = rule.fit(move.source, np.vstack([after[move.source], _GRID]), after)
+    put = fits[:, 0] / np.maximum(fits[:, 1:].mean(axis=1), 0.02)
+    if move.confirmed and move.target and name in GROUPINGS:
+        first, second = (
+            getattr(seen.things[n], GROUPINGS[name]) for n in (move.source, move.target)
+        )
+        put = 0 * put + 12 * (first.casefold() == second.casefold())
+    odds: Array = SLIP + (1 - SLIP) * pick * ((1 - rule.anywhere) * put + rule.anywhere)
+    return odds
+
+
+def _log_odds(seen: Seen, name: Preference, rule: _Rule) -> Array:
+    """For each variant, with its prior."""
+    moves = [move for move in seen.residuals if not move.ignored]
+    total = np.log(rule.prior) + sum(np.log(_move_odds(seen, name, rule, move)) for move in moves)
+    if not moves or not seen.places[-1]:
+        return np.asarray(total)
+    done = (0.04 + 0.96 * _fits(rule, _shares(seen, seen.places[-1]))).prod(axis=1)
+    return np.asarray(total + np.log(STOPS[0] + STOPS[1] * done**0.7))
+
+
+def _rules(seen: Seen) -> Iterator[tuple[Preference, _Rule]]:
+    if len(seen.places[-1]) > 0 < len(seen.places[0]):
+        yield from ((name, rule) for name in CAPTIONS if (rule := _rule(seen, name)))
+
+
+def infer(seen: Seen) -> tuple[dict[Preference, float], Preference | None]:
+    """The probabilities, and the preference if one is clear."""
+    logs = {name: float(logsumexp(_log_odds(seen, name, rule))) for name, rule in _rules(seen)}
+    logs = {name: value + np.log((1 - RANDOM) / len(CAPTIONS)) for name, value in logs.items()}
+    total = logsumexp([*logs.values(), np.log(RANDOM)])
+    odds = {name: float(np.exp(logs.get(name, -np.inf) - total)) for name in CAPTIONS}
+    best = max(odds, key=odds.__getitem__)
+    return odds, best if odds[best] >= SURE else None
+
+
+def settled(seen: Seen, name: Preference) -> frozenset[int]:
+    """The objects that are already where the preference wants them."""
+    if not seen.places[-1] or (rule := _rule(seen, name)) is None:
+        return frozenset()
+    fits = _fits(rule, _shares(seen, seen.places[-1]))
+    variant = (_log_odds(seen, name, rule) + 0.01 * fits.sum(axis=1)).argmax()
+    return frozenset(
+        number for number, fit in zip(seen.places[-1], fits[variant], strict=True) if fit > FITS
+    )
