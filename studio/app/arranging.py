@@ -1,11 +1,13 @@
 """Turns a preference into a layout, out of knolling layouts. Importing this loads torch.
 
 Pieces are named by their marks. Those that already follow the preference stay, and the rest are
-laid out in the least room round them: a side of the mat, its middle, a strip, or a group's patch.
+laid out round them: along a side of the mat or a strip, or as a block by a group or the middle.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -13,14 +15,16 @@ from studio.core.arrays import Array
 from studio.core.errors import InputError
 from studio.core.piece import Piece, Tabletop
 from studio.core.preference import Preference
-from studio.core.rect import Rect, bounds, stack
+from studio.core.rect import Rect, bounds, gaps, stack
 from studio.knolling.layout import lay_out
 from studio.knolling.network import LayoutModel
 from studio.knolling.wishes import Layout, Wishes
 from studio.vpi.inference import settled
 from studio.vpi.reading import CAPTIONS, GROUPINGS, Seen
 
-GROWTH = 0.012
+SMALL = 0.045
+IN_LINE = 0.014  # the least gap along a line, where the fingers stand on either side of it
+GROWTH, STEP = 0.012, 0.004  # of the rooms that are tried, and of the places for a block
 BETWEEN_GROUPS = 0.02  # on top of the gap
 
 
@@ -55,22 +59,48 @@ class _Arranger:
                 sides[:, across] = np.ptp(room[:, across])
             if (sides + self._gap).prod(axis=1).sum() > (np.ptp(room, axis=0) + self._gap).prod():
                 continue
-            blanks = tuple(
-                Piece(p.name, Rect(0, 0, 0, *side)) for p, side in zip(pieces, sides, strict=True)
-            )
-            wishes = Wishes(
-                "own", self._gap, 0, mirrored(room), turned={p.name: False for p in pieces}
-            )
             with suppress(InputError):
-                layout = lay_out(self._model, Tabletop(blanks, self._size, taken), wishes)[0]
+                layout = self._knolled(pieces, sides, mirrored(room), taken)
                 self.targets |= {
                     p.name: p.rect.at(mirrored(bounds(layout.targets[p.name])).centre)
                     for p in pieces
                 }
                 return
-        raise InputError("There is no room on the table to arrange the objects like that.")
+        raise InputError("They do not fit.")
 
-    def growing(self, box: Array, by: tuple[float, float] = (1, 1)) -> Iterator[Array]:
+    def gather(self, pieces: Sequence[Piece], anchor: Array) -> None:
+        """As one knolled block, as near to `anchor` as there is room; or else as two."""
+        if not pieces:
+            return
+        sides = np.ptp(bounds(stack([piece.rect for piece in pieces])), axis=1)
+        block = self._knolled(pieces, sides, None, ())
+        shifts = np.mgrid[0 : self._size[0] : STEP, 0 : self._size[1] : STEP].reshape(2, -1).T
+        shifts = shifts[(shifts + block.extent <= self._size).all(axis=1)]
+        for rect, taken in product(block.targets.values(), (*self.taken, *self.targets.values())):
+            shifts = shifts[gaps(np.pad(shifts, ((0, 0), (0, 3))) + rect, taken) >= self._gap]
+        if len(shifts):
+            middles = shifts[:, None] + [rect.centre for rect in block.targets.values()]
+            shift = shifts[((middles - anchor) ** 2).sum(axis=(1, 2)).argmin()]
+            self.targets |= {
+                p.name: p.rect.at(block.targets[p.name].centre + shift) for p in pieces
+            }
+        elif len(pieces) > 1:
+            self.gather(pieces[::2], anchor)
+            self.gather(pieces[1::2], anchor)
+        else:
+            raise InputError("It does not fit.")
+
+    def _knolled(
+        self, pieces: Sequence[Piece], sides: Array, room: Rect | None, taken: tuple[Rect, ...]
+    ) -> Layout:
+        """Of upright boxes with these (N, 2) sides, in the pieces' place."""
+        blanks = tuple(
+            Piece(p.name, Rect(0, 0, 0, *side)) for p, side in zip(pieces, sides, strict=True)
+        )
+        wishes = Wishes("own", self._gap, 0, room, turned={p.name: False for p in pieces})
+        return lay_out(self._model, Tabletop(blanks, self._size, taken), wishes)[0]
+
+    def growing(self, box: Array, by: tuple[float, float]) -> Iterator[Array]:
         for step in range(int(self._size.max() / GROWTH) + 2):
             yield (box + step * GROWTH * np.outer([-1, 1], by)).clip(0, self._size)
 
@@ -85,8 +115,6 @@ def _groups(
     kinds = {
         str(number): getattr(thing, attribute).casefold() for number, thing in seen.things.items()
     }
-    if not any(kinds.values()):
-        raise InputError("No object has a category yet. Type each one's in the list.")
     groups: dict[str, list[Piece]] = {}
     for piece in table.pieces:
         groups.setdefault(kinds.get(piece.name) or f"\n{piece.name}", []).append(piece)
@@ -122,48 +150,65 @@ def _groups(
         names = {piece.name for piece in members}
         others = [rect for name, rect in arranger.targets.items() if name not in names]
         arranger.taken = [*fixed, *(rect.grown(BETWEEN_GROUPS) for rect in others)]
-        arranger.fill([p for p in members if p not in near], arranger.growing(_box(near)))
+        arranger.gather([_squared(p, 0) for p in members if p not in near], _box(near).mean(axis=0))
+
+
+def _squared(piece: Piece, yaw: float) -> Piece:
+    """Turned for its layout, if it is small. A skill carries a large one as it stands."""
+    small = 0 < piece.top < SMALL and piece.rect.width < SMALL
+    return replace(piece, rect=piece.rect._replace(yaw=yaw)) if small else piece
+
+
+def _arrange(
+    arranger: _Arranger, table: Tabletop, seen: Seen, preference: Preference, fine: set[str]
+) -> None:
+    size, yaw = table.size, np.pi / 2 * (preference == "vertical_line")
+    if preference in GROUPINGS:
+        _groups(arranger, table, seen, GROUPINGS[preference], fine)
+        return
+    staying = [piece for piece in table.pieces if piece.name in fine]
+    moving = [_squared(piece, yaw) for piece in table.pieces if piece.name not in fine]
+    arranger.keep(staying)
+    if "line" in preference:
+        across, shown = (
+            int(preference == "horizontal_line"),
+            set(map(str, settled(seen, preference))),
+        )
+        thick = np.ptp(bounds(stack([p.rect for p in (*staying, *moving)])), axis=1)[
+            :, across
+        ].max()
+        level = np.median([p.rect[across] for p in table.pieces if p.name in shown or not shown])
+        strip = _box(staying or moving[:1])
+        strip[:, across] = level.clip(thick / 2, size[across] - thick / 2) + thick * np.array(
+            [-0.5, 0.5]
+        )
+        moving.sort(key=lambda piece: piece.rect[1 - across])
+        arranger.fill(moving, arranger.growing(strip, (across, 1 - across)), across)
+    elif preference == "center":
+        arranger.gather(moving, size / 2)
+    else:
+        axis, far = int(preference in ("top", "bottom")), preference in ("right", "bottom")
+        edge = np.array([(0.0, 0.0), size])
+        edge[:, axis] = far * size[axis]
+        arranger.fill(
+            moving, arranger.growing(edge, (1 - axis, axis)), mirror=far * (np.arange(2) == axis)
+        )
 
 
 def arrange(
     model: LayoutModel, table: Tabletop, seen: Seen, preference: Preference, gap: float
 ) -> Layout:
-    """A target for every piece; its present place, for one that stays. None is turned."""
+    """A target for every piece: its present place, for one that stays.
+
+    If the rest do not fit, a line is closed up, and then the settled pieces are moved as well.
+    """
     if not table.pieces:
         raise InputError("There are no objects to arrange.")
-    arranger, size, fine = (
-        _Arranger(model, table, gap),
-        table.size,
-        set(map(str, settled(seen, preference))),
-    )
-    staying = [piece for piece in table.pieces if piece.name in fine]
-    moving = [piece for piece in table.pieces if piece.name not in fine]
-    try:
-        if preference in GROUPINGS:
-            _groups(arranger, table, seen, GROUPINGS[preference], fine)
+    if preference == "same_category" and not any(thing.category for thing in seen.things.values()):
+        raise InputError("No object has a category yet. Type each one's in the list.")
+    tried = (gap, min(gap, IN_LINE)) if "line" in preference else (gap,)
+    for fine, each in product((set(map(str, settled(seen, preference))), set[str]()), tried):
+        with suppress(InputError):
+            _arrange(arranger := _Arranger(model, table, each), table, seen, preference, fine)
             return Layout(arranger.targets)
-        arranger.keep(staying)
-        if "line" in preference:
-            across = int(preference == "horizontal_line")
-            thick = np.ptp(bounds(stack([p.rect for p in table.pieces])), axis=1)[:, across].max()
-            level = np.median([p.rect[across] for p in staying or moving]).clip(
-                thick / 2, size[across] - thick / 2
-            )
-            strip = _box(staying or moving[:1])
-            strip[:, across] = level - thick / 2, level + thick / 2
-            moving.sort(key=lambda piece: piece.rect[1 - across])
-            arranger.fill(moving, arranger.growing(strip, (across, 1 - across)), across)
-        elif preference == "center":
-            arranger.fill(moving, arranger.growing(np.array([size / 2, size / 2])))
-        else:
-            axis, far = int(preference in ("top", "bottom")), preference in ("right", "bottom")
-            edge = np.array([(0.0, 0.0), size])
-            edge[:, axis] = far * size[axis]
-            arranger.fill(
-                moving,
-                arranger.growing(edge, (1 - axis, axis)),
-                mirror=far * (np.arange(2) == axis),
-            )
-    except InputError as error:
-        raise InputError(f"{CAPTIONS[preference]}: {error}") from None
-    return Layout(arranger.targets)
+    raise InputError(f"{CAPTIONS[preference]}: the objects do not fit on the table like that.")

@@ -25,7 +25,7 @@ from studio.vpi.reading import Picture, Reading, Seen
 
 SPARE = 0.004  # on top of the fingers' gap, because these objects are gripped at any angle
 PICTURE_WIDTH = 0.4  # Pictures from a folder have no scale. Their ghosts are drawn at this one.
-FARTHEST_NUDGE = 0.04
+FARTHEST_NUDGE = 0.07
 
 
 def to_mat(table: Tabletop, pixel: Sequence[float]) -> Array:
@@ -100,7 +100,7 @@ class Preferrer:
         if (piece := table.named(name)) is None:
             raise InputError(f"The camera no longer sees object {name}.")
         others = stack([*table.fixed, *(p.rect for p in table.pieces if p is not piece)])
-        shifts = np.mgrid[-20:21, -20:21].reshape(2, -1).T * FARTHEST_NUDGE / 20
+        shifts = np.mgrid[-35:36, -35:36].reshape(2, -1).T * FARTHEST_NUDGE / 35
         spots = np.c_[place + shifts, np.tile(piece.rect[2:], (len(shifts), 1))]
         free = (
             gaps(spots[:, None], others).min(axis=1, initial=1)
@@ -129,7 +129,7 @@ class Preferrer:
             for p in table.pieces
             if p.name in layout.targets and not in_place(p, layout.targets[p.name])
         ]
-        large = [p for p in waiting if p.name in unheld or p.top > fingers.tallest]
+        large = [p for p in waiting if p.name in unheld or p.top > max(fingers.tallest, 0.045)]
         skilled = {p.name for p in large if self._by_skill(job, p, p.rect, skills)}
         for _ in range(2):  # One kind of piece may stand where the other kind is to go.
             if targets := {

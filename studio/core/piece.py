@@ -12,9 +12,7 @@ from studio.core.arrays import Array, Image
 from studio.core.rect import Rect
 from studio.core.scene import Scene
 
-Form = Literal[
-    "box", "disc", "rod", "lump"
-]  # A lump is known by its depth alone, and never turned.
+Form = Literal["box", "disc", "rod", "lump"]  # A lump is known by its depth alone.
 FORMS: tuple[Form, ...] = ("box", "disc", "rod")  # those that the detector tells apart
 Colour = tuple[int, int, int]
 UNPAINTED = (150, 170, 195)

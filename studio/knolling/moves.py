@@ -51,7 +51,7 @@ class Outcome:
 
 
 def turn_needed(piece: Piece, target: Rect) -> float:
-    return 0.0 if piece.form in ("disc", "lump") else turn_between(piece.rect.yaw, target.yaw)
+    return 0.0 if piece.form == "disc" else turn_between(piece.rect.yaw, target.yaw)
 
 
 def miss(piece: Piece, target: Rect) -> float:
@@ -59,9 +59,7 @@ def miss(piece: Piece, target: Rect) -> float:
 
 
 def in_place(piece: Piece, target: Rect) -> bool:
+    if piece.form == "lump":  # Its outline is rough, and its yaw is only that of its grip.
+        return miss(piece, target) <= 2.5 * TOLERANCE
     straight = abs(turn_needed(piece, target)) <= TURN_TOLERANCE
-    return (
-        straight
-        and miss(piece, target) <= TOLERANCE * (2.5 if piece.form == "lump" else 1)
-        and not piece.base
-    )
+    return straight and miss(piece, target) <= TOLERANCE and not piece.base

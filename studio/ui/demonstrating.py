@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import replace
+from time import monotonic
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -82,7 +83,7 @@ class Demonstrating(QObject):
             self._story.id,
             len(self._story.pictures),
         )
-        self.table, self.returns = table, []
+        self.table, self.returns, self._desk.looked_at = table, [], monotonic()
 
         def pending() -> bool:
             return back is None or bool(self.returns and self.returns[-1] is back)

@@ -41,7 +41,7 @@ class Filmstrip(QListWidget):
         self.setWrapping(False)
         self.setWordWrap(True)
         self.setIconSize(FRAME)
-        self.setStyleSheet("font-size: 11px;")
+        self.setObjectName("filmstrip")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         story.read.connect(self._fill)
         story.changed.connect(lambda: None if story.reading else self.clear())
@@ -109,7 +109,7 @@ class Odds(pyqtgraph.PlotWidget):  # type: ignore[misc]
         self.setMouseEnabled(False, False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.hideButtons()
-        self.setRange(xRange=(0, 1.08), yRange=(0.5 - len(CAPTIONS), 0.5), padding=0)
+        self.setRange(xRange=(0, 1.14), yRange=(0.5 - len(CAPTIONS), 0.5), padding=0)
         self.getAxis("left").setTicks([[(-index, name) for index, name in enumerate(_SHORT)]])
         self.getAxis("bottom").setTicks([[(share, f"{share:.0%}") for share in (0, SURE, 1)]])
         self._shown: Reading | None = None

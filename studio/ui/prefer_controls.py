@@ -128,6 +128,7 @@ class ThingList(QTreeWidget):
         self.setAccessibleName("Objects")
         self.setToolTip("Double-click a colour, a shape or a category to correct it.")
         self.setRootIsDecorated(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumHeight(80)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)

@@ -33,7 +33,8 @@ class Operator:
             self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
         except self.qtbot.TimeoutError:
             raise AssertionError(
-                f"Still at '{self.window.inspector.primary.text()}'. {self.notices}"
+                f"Still at '{self.window.inspector.primary.text()}': "
+                f"{self.window.inspector.hint.text()} {self.notices}"
             ) from None
 
     def offered(self, text):
