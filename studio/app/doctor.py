@@ -14,7 +14,7 @@ from studio.core.paths import NDF_MODEL, RESOURCES
 
 _MODULES = [
     "numpy", "scipy", "torch", "pybullet", "ompl", "ruckig", "trimesh", "manifold3d", "embreex",
-    "vhacdx", "fpsample", "mcap", "pydantic", "safetensors", "pypcd4", "cv2",
+    "vhacdx", "fpsample", "mcap", "pydantic", "safetensors", "pypcd4", "cv2", "openai",
 ]  # fmt: skip
 _REINSTALL = "Delete .venv and start ./run again."
 

@@ -106,7 +106,9 @@ def describe(seen: Foreground, mask: Mask) -> Look:
     # A plain object's top has its true outline. Its sides are darker.
     top = mask & (np.linalg.norm(lab - np.median(lab[core], axis=0), axis=2) < 5)
     plain = max(parts(top, 0.45 * mask.sum()), key=np.sum, default=mask)
-    bins = np.histogramdd(lab[core], (3, 7, 7), [(0, 100), (-70, 70), (-70, 70)])[0]
+    bins = np.histogramdd(
+        lab[core].clip((0, -70, -70), (100, 70, 70)), (3, 7, 7), [(0, 100), (-70, 70), (-70, 70)]
+    )[0]
     palette = cv2.GaussianBlur(bins.transpose(1, 2, 0).copy(), (3, 3), 0.6).ravel()
     red, green, blue = rgb.round().astype(int).tolist()
     return Look(

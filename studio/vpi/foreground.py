@@ -12,6 +12,7 @@ import numpy as np
 from scipy import ndimage
 
 from studio.core.arrays import Array, Image, Indices, Mask, unit
+from studio.core.errors import InputError
 from studio.vpi.reading import Picture
 
 SIDE = 480  # pixels along the longer side, as it is worked on
@@ -91,6 +92,11 @@ def _by_colour(image: Image, lab: Array) -> tuple[Mask, Mask]:
         * large
     )
     table, known = labels == central.argmax(), large[labels]
+    if known.mean() < 0.4:  # A patterned cloth has no large areas, but a few colours cover it.
+        shades = (lab // 10 + (0, 13, 13)).astype(int) @ (26 * 26, 26, 1)
+        known = table = known | (np.bincount(shades.ravel())[shades] > LARGE * shades.size)
+    if not table.any():
+        raise InputError("No table can be made out in the picture. Use a plainer surface.")
     behind = _around(image, known)
     shade = image.sum(axis=2) / (behind.sum(axis=2) + 1)
     tint = np.linalg.norm(unit(image + 12.0) - unit(behind * shade[..., None] + 12.0), axis=2)

@@ -20,6 +20,7 @@ SLIP = 0.08
 STOPS = 0.4, 6.0  # the odds of a sequence's ending here, when far from done and when done
 NEW_GROUP = 0.25  # A group may be begun on a free spot.
 FITS = 0.5
+SMALLEST = 0.065  # of the table: people do not put smaller things any closer together
 _GRID = (np.mgrid[0:32, 0:32].reshape(2, -1).T + 0.5) / 32
 
 Places = Mapping[int, Array]  # as shares of the table's width and height
@@ -66,7 +67,10 @@ def _grouping(seen: Seen, attribute: str) -> _Rule | None:
     if not 1 < len(set(kinds)) < len(kinds):
         return None
     span = np.ptp(seen.table, axis=0)
-    sizes = {number: np.sqrt(np.prod(thing.size)) for number, thing in seen.things.items()}
+    sizes = {
+        number: max(np.sqrt(np.prod(thing.size)), SMALLEST * span[0])
+        for number, thing in seen.things.items()
+    }
     reaches = np.array([[0.6], [1.1], [1.9]])
 
     def fit(number: int, at: Array, places: Places) -> Array:

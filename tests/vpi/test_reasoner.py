@@ -185,3 +185,15 @@ def test_the_benchmark_scores_rendered_sequences():
     figures = bench_vpi(1, 3, {"always wrong": lambda *_: (None, "bottom")}, lambda _: None)
     assert min(figures["sr_vrd"].values()) > 0.8
     assert set(figures["baselines"]["always wrong"]["sr_prd"].values()) == {0}
+
+
+def test_pure_colours_on_a_checked_cloth():
+    shapes = [
+        (form, tuple(255 * np.eye(3)[i])) for form in ("circle", "triangle") for i in range(3)
+    ]
+    checks = (np.indices((480, 640)) // 40).sum(axis=0) % 2 == 0
+    pictures = pictures_of(BY_COLOUR, shapes=shapes, table=(230, 230, 230))
+    for picture in pictures:
+        picture.colour[checks & (picture.colour == 230).all(axis=2)] = 190
+    reading = read(pictures)
+    assert (len(reading.seen.residuals), reading.preference) == (3, "same_color")
