@@ -41,6 +41,7 @@ class Demonstrating(QObject):
         self.shifted = False  # The simulation was set anew by hand, and waits for Capture.
         self._stops = 0
         story.read.connect(self._on_reading)
+        story.changed.connect(lambda: None if story.reading else self.queue.clear())
         desk.changed.connect(self._on_desk)
 
     def reset(self, table: Tabletop | None) -> None:

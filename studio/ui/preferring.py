@@ -111,6 +111,8 @@ class Preferring(QObject):
                     "Capture", "Move the rest by hand, as the ghosts show.", self.capture, 3
                 )
             return Next("New scene", "The table is finished.", self.new_scene, len(STEPS))
+        if not story.reading and not desk.jobs.busy("read"):
+            return Next("New scene", "These pictures could not be read.", self.new_scene)
         if not story.ready or desk.jobs.busy("arrange") or moves.queue:
             return Next(FINISH, "Reading the pictures…", step=1)
         if not story.preference:

@@ -162,9 +162,10 @@ class Story(QObject):
         if self.pictures:
             jobs.start(
                 "read",
-                "Reading the pictures",
+                "",
                 lambda job: compute.call(job, prefer_compute.read, *arguments),
                 self._on_reading,
+                failed=self._on_failure,
             )
         self.changed.emit()
 
@@ -172,6 +173,11 @@ class Story(QObject):
         self._take(reading)
         if self.endpoint and reading.seen.residuals:
             self._ask()
+
+    def _on_failure(self, reason: str) -> None:
+        self.reading = None
+        self._desk.notices.say(reason)
+        self.changed.emit()
 
     def _take(self, reading: Reading) -> None:
         self.reading = reading

@@ -101,7 +101,7 @@ def with_reply(seen: Seen, index: int, reply: VisualResidual) -> Seen:
         )
     move = replace(
         move,
-        target=reply.target.number,
+        target=None if reply.target.number == source else reply.target.number,
         relation=reply.relation,
         description=reply.description[:300],
     )
