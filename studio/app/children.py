@@ -24,20 +24,26 @@ def _enter(main: Callable[..., None], niceness: int, *arguments: Any) -> None:
 
 
 class Child:
-    """A spawned process that runs `main(connection, *arguments)`."""
+    """A process that will run `main(connection, *arguments)`."""
 
     def __init__(
         self, name: str, main: Callable[..., None], niceness: int, *arguments: Any
     ) -> None:
         self.connection: Connection[Any, Any]
-        self.connection, theirs = SPAWN.Pipe()
+        self.connection, self._theirs = SPAWN.Pipe()
         self.process = SPAWN.Process(
-            target=_enter, args=(main, niceness, theirs, *arguments), name=name, daemon=True
+            target=_enter, args=(main, niceness, self._theirs, *arguments), name=name, daemon=True
         )
-        self.process.start()
-        theirs.close()
+
+    def start(self) -> None:
+        """Until then, what is sent to it waits. Only the first call counts."""
+        if not self._theirs.closed:
+            self.process.start()
+            self._theirs.close()
 
     def end(self, patience: float = 0.0) -> None:
-        self.process.join(patience)
-        self.process.kill()
-        self.process.join()
+        self._theirs.close()
+        if self.process.pid is not None:
+            self.process.join(patience)
+            self.process.kill()
+            self.process.join()

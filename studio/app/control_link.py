@@ -102,12 +102,20 @@ def _run_control(*arguments: Any) -> None:
 class ProcessControl(ControlLink):
     """The loop runs in a child process, and a thread here receives its reports."""
 
-    def __init__(self, cell: Workcell) -> None:
+    def __init__(self, cell: Workcell, started: bool = True) -> None:
         super().__init__()
         self._child = Child("control", _run_control, 0, cell, self._stops, self._heartbeat)
         self._reader = threading.Thread(target=self._read, name="control reader", daemon=True)
         self._reader.start()
-        self.pid = self._child.process.pid
+        if started:
+            self.start()
+
+    def start(self) -> None:
+        self._child.start()
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.process.pid
 
     @property
     def alive(self) -> bool:

@@ -67,13 +67,25 @@ class Studio:
     """
 
     def __init__(
-        self, processes: bool = False, model: Path = NDF_MODEL, cell: str = "panda-table"
+        self,
+        processes: bool = False,
+        model: Path = NDF_MODEL,
+        cell: str = "panda-table",
+        started: bool = True,
     ) -> None:
+        """Unless `started`, the processes wait for `start`."""
+        self._started = started
         self.cell = load_workcell(cell)
         self.robot = load_robot(self.cell.robot)
         self.items: tuple[Item, ...] = ()
         self._processes, self._model, self.epoch = processes, model, 0
         self.control, self.sight, self.compute = self._control(), self._sight(), self._compute()
+
+    def start(self) -> None:
+        self._started = True
+        for part in (self.control, self.sight, self.compute):
+            if isinstance(part, ProcessControl | ProcessWorker):
+                part.start()
 
     def close(self) -> None:
         """Hold the arm, then end everything."""
@@ -264,12 +276,18 @@ class Studio:
             raise MotionError("The table may have changed since the last look. Look again.")
 
     def _control(self) -> ControlLink:
-        return ProcessControl(self.cell) if self._processes else LocalControl(self.cell)
+        return (
+            ProcessControl(self.cell, self._started) if self._processes else LocalControl(self.cell)
+        )
 
     def _sight(self) -> Worker[Sight]:
         make = partial(Sight, self.cell)
-        return ProcessWorker("camera", make) if self._processes else LocalWorker(make)
+        return (
+            ProcessWorker("camera", make, self._started) if self._processes else LocalWorker(make)
+        )
 
     def _compute(self) -> Worker[Compute]:
         make = partial(Compute, self.cell, self._model)
-        return ProcessWorker("compute", make) if self._processes else LocalWorker(make)
+        return (
+            ProcessWorker("compute", make, self._started) if self._processes else LocalWorker(make)
+        )

@@ -72,14 +72,22 @@ def _serve(connection: "Connection[Any, Any]", make: Callable[[], Service]) -> N
 class ProcessWorker(Generic[S]):
     """The service, in a low-priority child process. Calls take turns, from any thread."""
 
-    def __init__(self, name: str, make: Callable[[], S]) -> None:
+    def __init__(self, name: str, make: Callable[[], S], started: bool = True) -> None:
         self._name = name
         self._child = Child(name, _serve, 10, make)
         self._replies = queue.SimpleQueue[tuple[int, str, Any]]()
         self._turn, self._ticket = threading.Lock(), 0
         self._reader = threading.Thread(target=self._read, name=f"{name} reader", daemon=True)
         self._reader.start()
-        self.pid = self._child.process.pid
+        if started:
+            self.start()
+
+    def start(self) -> None:
+        self._child.start()
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.process.pid
 
     @property
     def alive(self) -> bool:

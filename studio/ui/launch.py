@@ -1,27 +1,36 @@
 """Starts the application."""
 
+import gc
 import signal
 import sys
 import traceback
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from studio.app.studio import Studio
 from studio.core.errors import StudioError
 from studio.ui import opengl
-from studio.ui.window import Window
+
+if TYPE_CHECKING:
+    from studio.ui.window import Window
 
 
-def open_window(project: Path | None) -> tuple[QApplication, Window]:
+def open_window(project: Path | None) -> "tuple[QApplication, Window]":
+    # What is loaded here lives as long as the window. Each sweep of it would stall for 0.1 s.
+    gc.disable()
+    from studio.app.studio import Studio
+    from studio.ui.window import Window
+
     sys.setswitchinterval(0.001)  # The window's thread asks for the GIL once for each event.
     opengl.prepare()
     application = QApplication(["Tabletop Studio"])
     application.setStyle("Fusion")
     if opengl.renderer() is None:
         raise StudioError("The 3D panes need OpenGL 3.2. `./run doctor` names the remedy.")
-    window = Window(Studio(processes=True), project)
+    window = Window(studio := Studio(processes=True, started=False), project)
 
     def on_exception(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
@@ -33,7 +42,14 @@ def open_window(project: Path | None) -> tuple[QApplication, Window]:
     sys.excepthook = on_exception
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: window.desk.jobs.post(window.close))
+    # Three processes starting up would slow the first frame by a second, so they wait for it.
+    window.panes.main.plotter.frameSwapped.connect(
+        studio.start, Qt.ConnectionType.SingleShotConnection
+    )
+    QTimer.singleShot(1500, window, studio.start)  # in case the window opens minimised
     window.show()
+    gc.freeze()
+    gc.enable()
     return application, window
 
 

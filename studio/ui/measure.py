@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import psutil
@@ -14,7 +14,9 @@ from PySide6.QtWidgets import QApplication
 
 from studio.core.errors import StudioError
 from studio.ui.launch import open_window
-from studio.ui.window import Window
+
+if TYPE_CHECKING:
+    from studio.ui.window import Window
 
 PROBE = 0.005
 ORBIT_SECONDS = 4
@@ -45,7 +47,7 @@ def _spin(until: Callable[[], object], each: Callable[[], object] = lambda: None
     return list(np.array(served)[np.searchsorted(served, arrivals)] - arrivals)
 
 
-def _orbit(window: Window) -> float:
+def _orbit(window: "Window") -> float:
     """Frames a second that reach the screen, while the mouse drags the view round."""
     plotter, frames, began = window.panes.main.plotter, list[None](), time.monotonic()
     left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
@@ -76,7 +78,7 @@ def _memory_mb() -> float:
     return sum(process.memory_info().rss for process in [me, *me.children(recursive=True)]) / 1e6
 
 
-def _jobs(window: Window, first_seed: int) -> tuple[dict[str, float], float, float]:
+def _jobs(window: "Window", first_seed: int) -> tuple[dict[str, float], float, float]:
     """The p99 delay while capturing, solving and executing; the frame rate; the peak memory."""
     desk, solving, memory, fps = window.desk, window.solving, 0.0, 0.0
     delays: dict[str, list[float]] = {"capturing": [], "solving": [], "executing": []}
@@ -96,7 +98,7 @@ def _jobs(window: Window, first_seed: int) -> tuple[dict[str, float], float, flo
     return {k: _p99_ms(v) for k, v in delays.items()}, fps, memory
 
 
-def _tidy(window: Window) -> dict[str, Any]:
+def _tidy(window: "Window") -> dict[str, Any]:
     """The time from an edit to its layouts, and the p99 delay while editing and tidying."""
     desk, tidying, seconds, editing = window.desk, window.tidying, [], list[float]()
 

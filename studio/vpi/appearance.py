@@ -106,6 +106,8 @@ def describe(seen: Foreground, mask: Mask) -> Look:
     # A plain object's top has its true outline. Its sides are darker.
     top = mask & (np.linalg.norm(lab - np.median(lab[core], axis=0), axis=2) < 5)
     plain = max(parts(top, 0.45 * mask.sum()), key=np.sum, default=mask)
+    if (shape := shape_name(plain)) in ("oval", "irregular shape"):
+        shape = shape_name(mask)  # A round thing has no flat top, so that was only its lit part.
     bins = np.histogramdd(
         lab[core].clip((0, -70, -70), (100, 70, 70)), (3, 7, 7), [(0, 100), (-70, 70), (-70, 70)]
     )[0]
@@ -113,7 +115,7 @@ def describe(seen: Foreground, mask: Mask) -> Look:
     red, green, blue = rgb.round().astype(int).tolist()
     return Look(
         colour_name((red, green, blue)),
-        shape_name(plain),
+        shape,
         (red, green, blue),
         palette / max(palette.sum(), 1),
         int(mask.sum()),

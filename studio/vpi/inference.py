@@ -64,7 +64,7 @@ def _line(axis: int, start: Places) -> _Rule:
 def _grouping(seen: Seen, attribute: str) -> _Rule | None:
     labels = {number: getattr(thing, attribute).casefold() for number, thing in seen.things.items()}
     kinds = [labels[number] for number in seen.places[-1] if labels[number]]
-    if not 1 < len(set(kinds)) < len(kinds):
+    if not 1 < len(set(kinds)) < len(kinds) or 3 * len(kinds) < 2 * len(seen.places[-1]):
         return None
     span = np.ptp(seen.table, axis=0)
     sizes = {
@@ -75,6 +75,8 @@ def _grouping(seen: Seen, attribute: str) -> _Rule | None:
 
     def fit(number: int, at: Array, places: Places) -> Array:
         """Near its like, and nearer to them than to the others."""
+        if not labels[number]:  # An object with no category says nothing either way.
+            return np.full((len(reaches), len(at)), 0.6)
         mates, others = [np.full(len(at), 9.0)], [np.full(len(at), 9.0)]
         for other, place in places.items():
             if other != number:
@@ -83,9 +85,7 @@ def _grouping(seen: Seen, attribute: str) -> _Rule | None:
                     / ((sizes[number] + sizes[other]) / 2)
                     - 1
                 )
-                (mates if labels[other] and labels[other] == labels[number] else others).append(
-                    apart
-                )
+                (mates if labels[other] in ("", labels[number]) else others).append(apart)
         mate, stranger = np.min(mates, axis=0), np.min(others, axis=0)
         if len(mates) == 1:  # One of its kind belongs away from the rest.
             return np.asarray(expit((stranger - 0.5 * reaches) / 0.15))

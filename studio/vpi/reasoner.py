@@ -13,6 +13,8 @@ from studio.vpi.reading import Picture, Reading, Seen, Thing, sentence
 from studio.vpi.tracker import Tracked
 
 SAME_COLOUR = 45  # the greatest difference in any channel
+# What a shape may really be, when it is seen at a slant.
+_MISTAKEN = {"oval": "circle", "circle": "oval", "hexagon": "square", "pentagon": "square"}
 
 
 def fingerprint(picture: Picture) -> bytes:
@@ -21,10 +23,12 @@ def fingerprint(picture: Picture) -> bytes:
 
 def _remembered(thing: Thing, labels: Sequence[Label]) -> str:
     """The category of the first labelled object that it looks like."""
-    alike = [each for each in labels if (each.colour, each.shape) == (thing.colour, thing.shape)]
-    return next(
-        (e.category for e in alike if np.abs(np.subtract(e.rgb, thing.rgb)).max() < SAME_COLOUR), ""
-    )
+    for shape in (thing.shape, _MISTAKEN.get(thing.shape)):
+        for each in labels:
+            near = np.abs(np.subtract(each.rgb, thing.rgb)).max() < SAME_COLOUR
+            if near and (each.colour, each.shape) == (thing.colour, shape):
+                return each.category
+    return ""
 
 
 def corrected(seen: Seen, corrections: Corrections, labels: Sequence[Label] = ()) -> Seen:
