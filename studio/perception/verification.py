@@ -46,7 +46,9 @@ def verify(
         if fixture.contact == "peg" and item.points[:, 2].min() > 2 * TOUCHING:
             return Verdict("worked", f"It worked: the object hangs on the {fixture.name}.")
         if fixture.contact == "surface":
-            if abs(item.points[:, 2].max() - placed[:, 2].max()) < 0.02:
+            # It may have been let go of a little above the surface.
+            lowest = min(fixture.anchor.position[2] + np.ptp(placed[:, 2]), placed[:, 2].max())
+            if lowest - 0.02 < item.points[:, 2].max() < placed[:, 2].max() + 0.02:
                 return Verdict("worked", f"It worked: the object stands on the {fixture.name}.")
             return Verdict("failed", f"It failed: the object fell over on the {fixture.name}.")
     if any(stayed(item, target) for item in fresh):

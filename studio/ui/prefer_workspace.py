@@ -54,6 +54,8 @@ class Sources(QWidget):
             self._preferring.story,
             self._library.shelf.sequences,
         )
+        if self.source.view().isVisible() or self.reasoner.view().isVisible():
+            return  # The operator is choosing.
         if saved is not self._listed:
             self._listed = saved
             self.source.clear()

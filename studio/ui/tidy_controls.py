@@ -48,7 +48,8 @@ class Source(QWidget):
 
     def _refresh(self) -> None:
         tidying, table = self._tidying, self._tidying.draft.table
-        self.arm.setCurrentIndex(self.arm.findData(self._desk.studio.cell.name))
+        if not self.arm.view().isVisible():
+            self.arm.setCurrentIndex(self.arm.findData(self._desk.studio.cell.name))
         self.arm.setEnabled(not self._desk.hindrance)
         self.arm.setVisible(not tidying.source)
         self._file.setText(tidying.source)

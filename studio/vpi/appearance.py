@@ -104,7 +104,7 @@ def describe(seen: Foreground, mask: Mask) -> Look:
     )
     rgb = _main_colour(seen.image[crop][core].astype(np.float32))
     # A plain object's top has its true outline. Its sides are darker.
-    top = mask & (np.linalg.norm(lab - np.median(lab[core], axis=0), axis=2) < 5)
+    top = mask & (np.linalg.norm(lab - np.median(lab[core], axis=0), axis=2) < 2.5)
     plain = max(parts(top, 0.45 * mask.sum()), key=np.sum, default=mask)
     if (shape := shape_name(plain)) in ("oval", "irregular shape"):
         shape = shape_name(mask)  # A round thing has no flat top, so that was only its lit part.

@@ -15,9 +15,10 @@ from studio.core.arrays import Array
 from studio.core.preference import Preference
 from studio.vpi.reading import CAPTIONS, GROUPINGS, SURE, Point, Residual, Seen
 
-RANDOM = 0.3  # the prior of moves that follow no rule
+RANDOM = 0.5  # the prior of moves that follow no rule
 SLIP = 0.08
 STOPS = 0.4, 6.0  # the odds of a sequence's ending here, when far from done and when done
+OVERLOOKED, SLIPPED = 0.05, 0.4  # how done a table is with one misfit: never moved, or moved
 NEW_GROUP = 0.25  # A group may be begun on a free spot.
 FITS = 0.5
 SMALLEST = 0.065  # of the table: people do not put smaller things any closer together
@@ -137,8 +138,11 @@ def _log_odds(seen: Seen, name: Preference, rule: _Rule) -> Array:
     total = np.log(rule.prior) + sum(np.log(_move_odds(seen, name, rule, move)) for move in moves)
     if not moves or not seen.places[-1]:
         return np.asarray(total)
-    done = (0.04 + 0.96 * _fits(rule, _shares(seen, seen.places[-1]))).prod(axis=1)
-    return np.asarray(total + np.log(STOPS[0] + STOPS[1] * done**0.7))
+    # An object that was put in a wrong place has been counted against the rule already, as a slip.
+    moved = np.isin(list(seen.places[-1]), [move.source for move in moves])
+    floor = np.where(moved, SLIPPED, OVERLOOKED)
+    done = (floor + (1 - floor) * _fits(rule, _shares(seen, seen.places[-1]))).prod(axis=1)
+    return np.asarray(total + np.log(STOPS[0] + STOPS[1] * done))
 
 
 def _rules(seen: Seen) -> Iterator[tuple[Preference, _Rule]]:

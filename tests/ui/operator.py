@@ -89,6 +89,7 @@ class Operator:
         )
 
     def drag_gizmo(self, axis, metres, release=True):
+        self.until(lambda: self.window.teleop.gizmo.pose)  # It appears with the next report.
         plotter, frame = self.window.panes.main.plotter, self.window.teleop.gizmo.frame
         grip = frame.apply(handle_points(axis)[-5])
         QTest.mousePress(plotter, LEFT, NONE, self.pixel(grip))
