@@ -56,10 +56,12 @@ def _line(axis: int, start: Places) -> _Rule:
     widths = 0.011 * 1.8**widths
     through = np.exp(-0.5 * ((levels - [at[axis] for at in start.values()]) / widths) ** 2) / widths
     prior = 1 + through.mean(axis=1) / np.sqrt(2 * np.pi)
-    return _Rule(
-        lambda _, at, __: np.exp(-0.25 * ((at[:, axis] - levels) / (1.6 * widths)) ** 4),
-        prior / prior.sum(),
-    )
+
+    def fit(_: int, at: Array, __: Places) -> Array:
+        squares = np.minimum(np.square((at[:, axis] - levels) / (1.6 * widths)), 12)
+        return np.asarray(np.exp(-0.25 * squares * squares))
+
+    return _Rule(fit, prior / prior.sum())
 
 
 def _grouping(seen: Seen, attribute: str) -> _Rule | None:
