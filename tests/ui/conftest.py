@@ -1,3 +1,4 @@
+import gc
 import threading
 
 import numpy as np
@@ -18,6 +19,9 @@ def start(qtbot, tmp_path, monkeypatch):
     threads, windows = set(threading.enumerate()), []
 
     def open_window(project=None):
+        # As at a real start. A sweep of all that the tests have loaded would outlast the heartbeat.
+        gc.collect()
+        gc.freeze()
         window = Window(Studio(processes=True), project)
         windows.append(window)
         window.show()
@@ -34,6 +38,7 @@ def start(qtbot, tmp_path, monkeypatch):
         window.close()
         window.deleteLater()
     qtbot.wait(50)
+    gc.unfreeze()
     assert set(threading.enumerate()) <= threads
     assert not [p for p in psutil.Process().children() if "spawn_main" in " ".join(p.cmdline())]
 

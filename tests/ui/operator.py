@@ -108,5 +108,6 @@ class Operator:
             for keys, count in zip(AXIS_KEYS, taps, strict=False):
                 for _ in range(abs(count)):
                     self.key(keys[int(count > 0)].lower())
+                    self.qtbot.wait(1)  # The window beats from its event loop.
             self.key("f")
             self.settle()
