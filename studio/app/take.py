@@ -1,6 +1,7 @@
 """Records one demonstration, whoever drives the arm."""
 
 import io
+import threading
 from collections import deque
 from datetime import UTC, datetime
 from typing import Literal
@@ -45,7 +46,7 @@ class Take:
         self.spoiled = ""  # why the take cannot be used, whatever happens next
         self._release: Pose | None = None
         self._placed, self._width = False, 0.0
-        self._streams = StreamWriter()
+        self._streams, self._lock = StreamWriter(), threading.Lock()
         self._created = datetime.now(UTC)
 
     @property
@@ -90,7 +91,8 @@ class Take:
         if self.recent and self.seconds <= MAX_SECONDS:
             jpeg = _encoded(Image.fromarray(frame.colour), "JPEG")
             fields = {"frame_id": frame.calibration.name, "format": "jpeg", "data": jpeg}
-            self._streams.add("camera", frame.time - self.began, fields)
+            with self._lock:
+                self._streams.add("camera", frame.time - self.began, fields)
 
     def files(self, source: Literal["teleop", "scripted"]) -> DemoFiles:
         """The finished demo. Nothing more is recorded after this."""
@@ -142,4 +144,5 @@ class Take:
         }
         fields = {name: values.round(5).tolist() for name, values in arrays.items()}
         grip = {"width": round(status.width, 5), "grip": status.grip.value}
-        self._streams.add("arm", self.seconds, fields | grip)
+        with self._lock:
+            self._streams.add("arm", self.seconds, fields | grip)

@@ -1,7 +1,11 @@
 """Writes that survive a crash: beside, flush, then rename."""
 
 import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 from uuid import uuid4
 
 
@@ -14,16 +18,48 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Afterwards `path` holds either what it held before or all of `content`."""
+def _beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    beside = path.with_name(f".{uuid4().hex}.partial")
+    return path.with_name(f".{uuid4().hex}.partial")
+
+
+def move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    os.rename(source, target)
+    sync_folder(target.parent)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Afterwards `path` holds either what it held before or all that was written."""
+    beside = _beside(path)
     try:
         with beside.open("wb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        beside.replace(path)
+        move(beside, path)
     finally:
         beside.unlink(missing_ok=True)
-    sync_folder(path.parent)
+
+
+@contextmanager
+def making(folder: Path) -> Iterator[Path]:
+    """Gives a folder to fill. It then appears as `folder`, whole, or not at all."""
+    (beside := _beside(folder)).mkdir()
+    try:
+        yield beside
+        move(beside, folder)
+    finally:
+        shutil.rmtree(beside, ignore_errors=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def write_folder(folder: Path, contents: Mapping[str, bytes]) -> None:
+    with making(folder) as beside:
+        for name, content in contents.items():
+            write_atomically(beside / name, content)

@@ -1,39 +1,32 @@
 """The project folder: skills, their demos and other items, each in a folder with a stable id."""
 
-import io
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from uuid import uuid4
-from zipfile import BadZipFile
 
-import numpy as np
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
-from studio.core.arrays import Array
 from studio.core.demo import Demo
 from studio.core.errors import InputError, ProjectError
-from studio.core.files import sync_folder, write_atomically
-from studio.project.records import FORMAT, Dated, DemoRecord, Manifest, Record, SkillRecord
+from studio.core.files import move, write_atomically, write_folder
+from studio.project.arrays import DAMAGE, cause_of
+from studio.project.demos import DemoFiles as DemoFiles
+from studio.project.demos import StoredDemo as StoredDemo
+from studio.project.demos import read_demo
+from studio.project.recording import Files, Recording
+from studio.project.records import FORMAT, Dated, Manifest, SkillRecord, as_json
+from studio.project.stream_reader import mend
+from studio.project.streams import STREAMS
+from studio.project.takes import REVIEW, RUN, Review, RunRecord, StoredRun
 
 D = TypeVar("D", bound=Dated)
-_DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)
-
-
-@dataclass(frozen=True, eq=False)
-class StoredDemo:
-    folder: Path
-    record: DemoRecord
-    demo: Demo
-
-    @property
-    def thumbnail(self) -> Path:
-        return self.folder / "thumbnail.png"
+T = TypeVar("T")
+StoredTake = StoredDemo | StoredRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +47,6 @@ class Skill:
 
 
 @dataclass(frozen=True, eq=False)
-class DemoFiles:
-    """Everything that a new demo's folder will hold."""
-
-    record: DemoRecord
-    cloud: Array
-    thumbnail: bytes
-    streams: bytes
-
-
-@dataclass(frozen=True, eq=False)
 class Stored(Generic[D]):
     """A layout, a sequence, a named preference or a label."""
 
@@ -81,19 +64,13 @@ def check_name_is_free(name: str, others: Iterable[Skill]) -> None:
             raise InputError(f"There is already a skill named '{other.record.name}'.")
 
 
-def _json(record: Record) -> bytes:
-    return record.model_dump_json(indent=2).encode() + b"\n"
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        return f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
-    return str(error)
-
-
 def _children(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.glob("[!.]*")) if path.is_dir()]
+    try:
+        with os.scandir(folder) as entries:
+            names = sorted(each.name for each in entries if each.name[0] != "." and each.is_dir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return [folder / name for name in names]
 
 
 class Project:
@@ -103,7 +80,9 @@ class Project:
         """Open `root`. A writable project is created if the folder is new or empty."""
         self.root = root
         self.damaged: dict[Path, str] = {}  # what could not be read, and why
-        self._demos: dict[Path, StoredDemo] = {}
+        self._takes: dict[Path, Any] = {}  # as read. Only a review ever changes one.
+        self._rotten: dict[Path, str] = {}  # demos whose clouds turned out to be damaged
+        self._recordings: set[Path] = set()  # begun since it was opened
         self._lock = FileLock(root / ".lock", thread_local=False)
         manifest = root / "project.json"
         if not manifest.is_file() and (not writable or any(root.glob("[!.]*"))):
@@ -111,8 +90,8 @@ class Project:
         if manifest.is_file():
             try:
                 version = Manifest.model_validate_json(manifest.read_bytes()).format
-            except _DAMAGE as error:
-                raise ProjectError(f"{manifest} is damaged: {_cause(error)}.") from error
+            except DAMAGE as error:
+                raise ProjectError(f"{manifest} is damaged: {cause_of(error)}.") from error
             if version > FORMAT:
                 raise ProjectError(
                     f"{root} has format {version}. Update Tabletop Studio to open it."
@@ -129,7 +108,7 @@ class Project:
                 raise ProjectError(f"{root} cannot be written to: {error.strerror}.") from error
             if not manifest.is_file():
                 with self._writing():
-                    write_atomically(manifest, _json(Manifest(format=FORMAT)))
+                    write_atomically(manifest, as_json(Manifest(format=FORMAT)))
 
     def close(self) -> None:
         self._lock.release()
@@ -140,25 +119,26 @@ class Project:
         for folder in _children(self.root / "skills"):
             try:
                 record = SkillRecord.model_validate_json((folder / "skill.json").read_bytes())
-            except _DAMAGE as error:
-                damaged[folder] = _cause(error)
+            except DAMAGE as error:
+                damaged[folder] = cause_of(error)
                 continue
-            stored = []
-            for path in _children(folder / "demos"):
-                try:
-                    stored.append(self._read_demo(path))
-                except _DAMAGE as error:
-                    damaged[path] = _cause(error)
+            stored = self._read_all(folder / "demos", self._demo, damaged)
             stored.sort(key=lambda item: item.record.created.timestamp())
             found.append(Skill(folder, record, tuple(stored)))
         self._note_damage("skills", damaged)
         return sorted(found, key=lambda skill: skill.record.name.casefold())
 
     def skill(self, name: str) -> Skill:
+        """With its clouds read, so that each of its demos is known to be whole."""
         skills = {skill.record.name.casefold(): skill for skill in self.skills()}
         if (skill := skills.get(name.strip().casefold())) is None:
             names = ", ".join(skill.record.name for skill in skills.values()) or "none yet"
             raise InputError(f"There is no skill '{name}'. The skills are: {names}.")
+        try:
+            for demo in skill.demos:
+                len(demo.cloud)
+        except ProjectError:
+            return self.skill(name)
         return skill
 
     def save_skill(self, skill_id: str, record: SkillRecord) -> Path:
@@ -167,24 +147,85 @@ class Project:
         folder = self.root / "skills" / skill_id
         with self._writing():
             if folder.exists():
-                write_atomically(folder / "skill.json", _json(record))
+                write_atomically(folder / "skill.json", as_json(record))
             else:
-                self._add_folder(folder, {"skill.json": _json(record)})
+                write_folder(folder, {"skill.json": as_json(record)})
         return folder
 
     def add_demo(self, skill: Skill, demo_id: str, files: DemoFiles) -> Path:
         """Store a demo. Its folder appears whole or not at all."""
-        np.savez_compressed(cloud := io.BytesIO(), points=files.cloud.astype(np.float32))
         folder = skill.folder / "demos" / demo_id
-        contents = {
-            "demo.json": _json(files.record),
-            "cloud.npz": cloud.getvalue(),
-            "thumbnail.png": files.thumbnail,
-            "streams.mcap": files.streams,
-        }
         with self._writing():
-            self._add_folder(folder, contents)
+            if not skill.folder.is_dir():
+                raise ProjectError(f"The skill '{skill.record.name}' has been deleted.")
+            if isinstance(files.streams, bytes):
+                write_folder(folder, files.contents() | {STREAMS: files.streams})
+            else:
+                self._file(files.streams, files.contents(), folder)
         return folder
+
+    def record(self, files: Files) -> Recording:
+        """Begin a take, with its `RUN` among `files`. Until it is saved, a crash leaves it here."""
+        with self._writing():
+            self._recordings.add(folder := self.root / "recording" / new_id())
+            return Recording(folder, files)
+
+    def add_run(self, recording: Recording, record: RunRecord) -> StoredRun:
+        folder = self.root / "runs" / (recording.folder.name if recording.folder else new_id())
+        with self._writing():
+            self._file(recording, {RUN: as_json(record)}, folder)
+        return StoredRun(folder, record)
+
+    def abandon(self, recording: Recording) -> None:
+        recording.wait()
+        if recording.folder in self._recordings:
+            with suppress(OSError):  # First out of sight, so that no half of it is ever offered.
+                move(recording.folder, hidden := recording.folder.with_name(f".{new_id()}"))
+                shutil.rmtree(hidden)
+
+    def runs(self) -> list[StoredRun]:
+        """Every readable run, newest first. The rest are noted in `damaged`."""
+        return self._runs("runs")
+
+    def interrupted(self) -> list[StoredRun]:
+        """The takes that were never saved. They can be recovered, or deleted like any other."""
+        return [run for run in self._runs("recording") if run.folder not in self._recordings]
+
+    def mend(self, take: StoredRun) -> StoredRun:
+        """Make an interrupted take readable, where it lies."""
+        with self._writing():
+            record = take.record.model_copy(update={"seconds": mend(take.folder / STREAMS)})
+            write_atomically(take.folder / RUN, as_json(record))
+        self._takes.pop(take.folder, None)
+        return StoredRun(take.folder, record)
+
+    def adopt(self, take: StoredRun, demo: tuple[Skill, DemoFiles] | None = None) -> Path:
+        """File a mended take among the runs, or as a demo."""
+        holder = demo[0].folder / "demos" if demo else self.root / "runs"
+        with self._writing():
+            for name, content in demo[1].contents().items() if demo else ():
+                write_atomically(take.folder / name, content)
+            self._settle(take.folder, holder / take.folder.name)
+        return holder / take.folder.name
+
+    def review(self, folder: Path, review: Review) -> None:
+        """Replace what the operator has said about a demo or a run."""
+        with self._writing():
+            if not folder.is_dir():
+                raise ProjectError("That take has been deleted.")
+            write_atomically(folder / REVIEW, as_json(review))
+        self._takes.pop(folder, None)
+
+    def trashed(self) -> dict[Path, StoredTake]:
+        """The deleted demos and runs, by the folders that they came from."""
+        found: dict[Path, StoredTake] = {}
+        for path in _children(self.root / "trash"):
+            skill, _, name = path.name.rpartition(".")
+            holder = self.root / "skills" / skill / "demos" if skill else self.root / "runs"
+            read: Callable[[Path], StoredTake] = self._demo if skill else StoredRun.read
+            with suppress(*DAMAGE):  # Skills and layouts lie here too.
+                found[holder / name] = self._read(path, read)
+        return found
 
     def items(self, kind: str, form: type[D]) -> list[Stored[D]]:
         """Every readable `<kind>s/<id>/<kind>.json`, newest first. The rest are in `damaged`."""
@@ -194,8 +235,8 @@ class Project:
                 found.append(
                     Stored(folder, form.model_validate_json((folder / f"{kind}.json").read_bytes()))
                 )
-            except _DAMAGE as error:
-                damaged[folder] = _cause(error)
+            except DAMAGE as error:
+                damaged[folder] = cause_of(error)
         self._note_damage(f"{kind}s", damaged)
         return sorted(found, key=lambda item: -item.record.created.timestamp())
 
@@ -205,11 +246,11 @@ class Project:
         """Store a new item, or change one. Its record is written last."""
         folder, contents = (
             self.root / f"{kind}s" / item_id,
-            {**(files or {}), f"{kind}.json": _json(record)},
+            {**(files or {}), f"{kind}.json": as_json(record)},
         )
         with self._writing():
             if not folder.exists():
-                self._add_folder(folder, contents)
+                write_folder(folder, contents)
             else:
                 for name, content in contents.items():
                     write_atomically(folder / name, content)
@@ -218,12 +259,19 @@ class Project:
     def trash(self, folder: Path) -> None:
         """Move any item's folder to the trash."""
         with self._writing():
-            self._move(folder, self.root / "trash" / folder.name)
+            self._takes.pop(self._in_trash(folder), None)
+            move(folder, self._in_trash(folder))
 
     def restore(self, folder: Path) -> None:
         """Undo `trash`."""
         with self._writing():
-            self._move(self.root / "trash" / folder.name, folder)
+            if folder.parent.name == "demos" and not folder.parents[1].is_dir():
+                raise ProjectError("That demo's skill has been deleted. Restore the skill first.")
+            move(self._in_trash(folder), folder)
+
+    def _in_trash(self, folder: Path) -> Path:
+        skill = f"{folder.parents[1].name}." if folder.parent.name == "demos" else ""
+        return self.root / "trash" / f"{skill}{folder.name}"
 
     def _note_damage(self, kind: str, damaged: dict[Path, str]) -> None:
         others = {
@@ -231,17 +279,43 @@ class Project:
         }
         self.damaged = others | damaged
 
-    def _read_demo(self, folder: Path) -> StoredDemo:
-        if folder not in self._demos:  # A demo never changes once it is stored.
-            record = DemoRecord.model_validate_json((folder / "demo.json").read_bytes())
-            with (folder / "cloud.npz").open("rb") as file:
-                cloud = np.load(file, allow_pickle=False)["points"].astype(np.float64)
-            if cloud.ndim != 2 or cloud.shape[1] != 3 or not np.isfinite(cloud).all():
-                raise ValueError("cloud.npz does not hold N×3 finite points")
-            poses = record.grasp.pose(), record.anchor.pose()
-            demo = Demo(folder.name, cloud, *poses, record.width_m)
-            self._demos[folder] = StoredDemo(folder, record, demo)
-        return self._demos[folder]
+    def _read(self, folder: Path, read: Callable[[Path], T]) -> T:
+        if folder in self._rotten:
+            raise ValueError(self._rotten[folder])
+        take: T = self._takes.get(folder) or self._takes.setdefault(folder, read(folder))
+        return take
+
+    def _read_all(
+        self, holder: Path, read: Callable[[Path], T], damaged: dict[Path, str]
+    ) -> list[T]:
+        found = []
+        for folder in _children(holder):
+            try:
+                found.append(self._read(folder, read))
+            except DAMAGE as error:
+                if folder.is_dir():  # and not just moved by another thread
+                    damaged[folder] = cause_of(error)
+        return found
+
+    def _demo(self, folder: Path) -> StoredDemo:
+        def note(folder: Path, cause: str) -> None:
+            if folder.is_dir():
+                self._rotten[folder] = cause
+
+        return read_demo(folder, note)
+
+    def _runs(self, kind: str) -> list[StoredRun]:
+        found = self._read_all(self.root / kind, StoredRun.read, damaged := dict[Path, str]())
+        self._note_damage(kind, damaged)
+        return sorted(found, key=lambda run: -run.record.created.timestamp())
+
+    def _file(self, recording: Recording, files: Mapping[str, bytes], folder: Path) -> None:
+        self._settle(recording.save(self.root / "recording" / new_id(), files), folder)
+
+    def _settle(self, source: Path, folder: Path) -> None:
+        move(source, folder)
+        if folder.parent.name == "demos":
+            (folder / RUN).unlink(missing_ok=True)  # It served only for recovery.
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -251,17 +325,3 @@ class Project:
             yield
         except OSError as error:
             raise ProjectError(f"Could not write to {self.root}: {error.strerror}.") from error
-
-    def _add_folder(self, folder: Path, contents: Mapping[str, bytes]) -> None:
-        beside = folder.with_name(f".{folder.name}.partial")
-        try:
-            for name, content in contents.items():
-                write_atomically(beside / name, content)
-            self._move(beside, folder)
-        finally:
-            shutil.rmtree(beside, ignore_errors=True)
-
-    def _move(self, source: Path, target: Path) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        os.rename(source, target)
-        sync_folder(target.parent)

@@ -20,6 +20,10 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
+def as_json(record: BaseModel, indent: int | None = 2) -> bytes:
+    return record.model_dump_json(indent=indent).encode() + b"\n"
+
+
 class Manifest(Record):
     format: int
 
@@ -61,6 +65,7 @@ class DemoRecord(Record):
     anchor: PoseRecord
     release: PoseRecord  # the hand when it let go, in the world
     width_m: Annotated[float, Field(ge=0)]
+    corrects: str = ""  # the failed run that it took over from
 
 
 Positive = Annotated[float, Field(gt=0)]
