@@ -28,6 +28,7 @@ class Item:
     shape: Shape
     pose: Pose
     colour: tuple[float, float, float] = (0.25, 0.55, 0.8)
+    pinned: bool = False  # held where it is, gently, until both fingers press on it
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Revolved and swept solids, each built together with its exact convex parts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -20,11 +21,16 @@ class Section:
 
     exponent: float = 2.0
     aspect: float = 1.0
+    sides: int = 0  # flat facets, if any; a divisor of `SEGMENTS`
 
     def warp(self, points: Array) -> Array:
         """Carry points of a round solid onto this section."""
         direction = np.abs(unit(points[:, :2]))
         norm = np.maximum((direction**self.exponent).sum(axis=1) ** (1 / self.exponent), 1e-9)
+        if self.sides:
+            half = np.pi / self.sides
+            off_middle = np.arctan2(points[:, 1], points[:, 0]) % (2 * half) - half
+            norm = norm * np.cos(off_middle) / np.cos(half)
         warped: Array = points * np.c_[1 / norm, self.aspect / norm, np.ones(len(norm))]
         return warped
 
@@ -51,6 +57,10 @@ class Solid:
     def __add__(self, other: "Solid") -> "Solid":
         return Solid(self.body + other.body, self.parts + other.parts)
 
+    def warped(self, warp: Callable[[Array], Array]) -> "Solid":
+        """With every point moved by a gentle `warp`, which leaves the parts nearly convex."""
+        return Solid(self.body.warp_batch(warp), tuple(map(warp, self.parts)))
+
     def shape(self, name: str) -> Shape:
         mesh = self.body.to_mesh64()
         vertices = np.array(mesh.vert_properties[:, :3])
@@ -65,6 +75,12 @@ def turned(profile: Array, section: Section) -> Solid:
     """A full solid of revolution, from a profile that rises from base to top."""
     slices = [pair for pair in map(np.array, pairwise(profile)) if np.ptp(pair[:, 1]) > 1e-3]
     return Solid(section.revolve(_to_axis(profile)), tuple(section.arc(s) for s in slices))
+
+
+def hoop(outline: Array, section: Section) -> Solid:
+    """A ring with a convex, anticlockwise (radius, height) outline: a lip, a flange or a skirt."""
+    parts = tuple(section.arc(outline, k / SECTORS, 1 / SECTORS, 3) for k in range(SECTORS))
+    return Solid(section.revolve(outline), parts)
 
 
 def vessel(

@@ -13,6 +13,7 @@ from studio.core.workcell import Workcell
 from studio.sim.shape import Item, Shape
 
 GAP = 0.035
+FLOAT_HEIGHT = 0.25
 
 
 def _radius(shape: Shape) -> float:
@@ -43,3 +44,13 @@ def resting(cell: Workcell, shape: Shape, rng: Generator) -> Item:
     poses, odds = trimesh.poses.compute_stable_poses(hull, center_mass=mesh.centroid)
     item = upright(cell, shape, rng)
     return replace(item, pose=item.pose @ Pose(poses[rng.choice(len(poses), p=odds / odds.sum())]))
+
+
+def floating(cell: Workcell, shape: Shape, rng: Generator) -> Item:
+    """The NDF paper's arbitrary pose: in mid-air, within 60° of lying on its side, at any yaw."""
+    item, vertices = upright(cell, shape, rng), shape.mesh.vertices
+    tip = Pose.turn((np.radians(90 + rng.uniform(-60, 60)), 0, 0))
+    spin = Pose.turn((0, 0, rng.uniform(0, 2 * np.pi)))
+    centred = Pose.of(-(vertices.min(axis=0) + vertices.max(axis=0)) / 2)
+    pose = item.pose @ Pose.of((0, 0, FLOAT_HEIGHT)) @ tip @ spin @ centred
+    return replace(item, pose=pose, pinned=True)

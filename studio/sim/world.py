@@ -21,6 +21,7 @@ TIME_STEP = 1 / 240
 PADDING = (
     0.0005  # Bullet rounds a hull off by this, so the hull of a plain object is shrunk to match.
 )
+PIN_FORCE = 6.0  # enough to carry an object, and little enough for the fingers to centre it
 FRICTION = 1.0  # Bullet multiplies the two bodies' values; the fingers' is 1 as well.
 
 
@@ -52,9 +53,12 @@ class World:
             self._fixed[name] = [bullet.add_fixed(solid) for solid in fixture.solids]
         self.arm = SimArm(bullet, load_robot(cell.robot))
         self._bodies: list[tuple[int, Array]] = []  # each with its origin, from its centre of mass
+        self._pins: dict[int, int] = {}  # bodies and their constraints
 
     def reset(self, items: Sequence[Item]) -> None:
         """Start afresh: the arm at home, and these objects in place of the old ones."""
+        while self._pins:
+            self._bullet.removeConstraint(self._pins.popitem()[1])
         for body, _ in self._bodies:
             self._bullet.removeBody(body)
         self.arm.reset()
@@ -64,6 +68,10 @@ class World:
         for _ in range(round(seconds / TIME_STEP)):
             self.arm.before_step(TIME_STEP)
             self._bullet.stepSimulation()
+            for body in list(self._pins):
+                contacts = self._bullet.getContactPoints(self.arm.body, body)
+                if len({contact[3] for contact in contacts if contact[9] > 1}) > 1:
+                    self._bullet.removeConstraint(self._pins.pop(body))
 
     def poses(self) -> tuple[Pose, ...]:
         """Where the objects truly are: for drawing, rendering and scoring only."""
@@ -108,4 +116,10 @@ class World:
                 body, -1, collisionMargin=PADDING, localInertiaDiagonal=inertia
             )
         self._bullet.changeDynamics(body, -1, lateralFriction=FRICTION, angularDamping=0.3)
+        if item.pinned:
+            self._pins[body] = pin = self._bullet.createConstraint(
+                body, -1, -1, -1, pybullet.JOINT_FIXED, (0, 0, 0), (0, 0, 0), pose.position,
+                childFrameOrientation=pose.quaternion_xyzw,
+            )  # fmt: skip
+            self._bullet.changeConstraint(pin, maxForce=PIN_FORCE)
         return body, Pose.of(-centre).matrix

@@ -16,10 +16,12 @@ def depth_in(shape, points):
     return np.min([Convex(part).distance(points, 0.05) for part in shape.parts], axis=0)
 
 
-@given(st.sampled_from(list(KINDS)), st.integers(0, 2**32))
-def test_a_procedural_object_is_repeatable_stands_on_zero_and_is_filled_by_its_parts(kind, seed):
-    shape = generate(kind, seed)
-    assert_array_equal(shape.mesh.vertices, generate(kind, seed).mesh.vertices)
+@given(st.sampled_from(list(KINDS)), st.integers(0, 2**32), st.booleans())
+def test_a_procedural_object_is_repeatable_stands_on_zero_and_is_filled_by_its_parts(
+    kind, seed, varied
+):
+    shape = generate(kind, seed, varied)
+    assert_array_equal(shape.mesh.vertices, generate(kind, seed, varied).mesh.vertices)
     assert trimesh.Trimesh(shape.mesh.vertices, shape.mesh.faces, process=False).is_watertight
     assert shape.mesh.vertices[:, 2].min() == pytest.approx(0, abs=1e-6)
     assert np.quantile(depth_in(shape, shape.mesh.vertices[::5]), 0.95) < 0.003
