@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 MAX_UNPACKED = 200 * 10**6
-# What reading a damaged file can raise. The last two come from a zip file's unknown features.
+# What reading a damaged file can raise. RuntimeError comes from zip files and from flat solids.
 DAMAGE = (
     OSError, ValueError, KeyError, IndexError, EOFError, MemoryError, BadZipFile, zlib.error,
-    NotImplementedError, RuntimeError,
+    RuntimeError,
 )  # fmt: skip
 
 
@@ -24,7 +24,7 @@ def cause_of(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
-    return str(error) or "it ends too soon"
+    return str(error).split("\n")[0] or "it ends too soon"
 
 
 def pack(arrays: Mapping[str, NDArray[Any]]) -> bytes:

@@ -152,6 +152,24 @@ class Project:
                 write_folder(folder, {"skill.json": as_json(record)})
         return folder
 
+    def add_skill(
+        self,
+        skill_id: str,
+        record: SkillRecord,
+        demos: Iterable[DemoFiles],
+        files: Mapping[str, bytes],
+    ) -> Path:
+        """Store a skill that comes with demos and other files. All appear at once, or none."""
+        check_name_is_free(record.name, self.skills())
+        contents = {**files, "skill.json": as_json(record)}
+        for demo in demos:
+            assert isinstance(demo.streams, bytes)
+            own, demo_id = demo.contents() | {STREAMS: demo.streams}, new_id()
+            contents |= {f"demos/{demo_id}/{name}": content for name, content in own.items()}
+        with self._writing():
+            write_folder(folder := self.root / "skills" / skill_id, contents)
+        return folder
+
     def add_demo(self, skill: Skill, demo_id: str, files: DemoFiles) -> Path:
         """Store a demo. Its folder appears whole or not at all."""
         folder = skill.folder / "demos" / demo_id

@@ -59,12 +59,16 @@ class Recording:
         self._thread = threading.Thread(target=self._run, name="recording", daemon=True)
         self._thread.start()
 
+    @property
+    def crowded(self) -> bool:
+        return len(self._frames) >= MOST_FRAMES
+
     def add(self, topic: str, time: float, fields: Fields) -> None:
         if self._ended.is_set():
             return
         if not topic.startswith("camera"):
             self._messages.append((topic, time, fields))
-        elif len(self._frames) < MOST_FRAMES and len(self._tail.held) < MOST_HELD:
+        elif not self.crowded and len(self._tail.held) < MOST_HELD:
             self._frames.append((topic, time, fields))
 
     def put(self, files: Files) -> None:

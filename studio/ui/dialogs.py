@@ -1,10 +1,44 @@
-"""File dialogs. None is modal, so that Stop stays within reach."""
+"""File dialogs and forms. None is modal, so that Stop stays within reach."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QWidget
+
+from studio.core.errors import InputError
+from studio.ui.widgets import label
+
+
+class FormDialog(QDialog):
+    """`use` reads the fields. It stays open, and shows why, if that raises `InputError`."""
+
+    def __init__(
+        self, parent: QWidget, title: str, rows: Mapping[str, QWidget], use: Callable[[], object]
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(340)
+        self._use, self.problem = use, label(wrap=True)
+        buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+        )
+        buttons.accepted.connect(self._submit)
+        buttons.rejected.connect(self.reject)
+        form = QFormLayout(self)
+        for name, field in rows.items():
+            form.addRow(name, field)
+        form.addRow(self.problem)
+        form.addRow(buttons)
+
+    def _submit(self) -> None:
+        try:
+            self._use()
+        except InputError as error:
+            self.problem.setText(str(error))
+        else:
+            self.accept()
 
 
 def _dialog(parent: QWidget, title: str, files: str, use: Callable[[Path], object]) -> QFileDialog:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QWidget
 
@@ -13,10 +13,13 @@ from studio.ui.theme import Theme
 from studio.ui.widgets import column, label, row
 
 pyqtgraph.setConfigOptions(imageAxisOrder="row-major", antialias=False)
+JOINT_COLOURS = ["x", "y", "z", "warn", "grasp", "anchor", "muted"]
 
 
 class Plot(QWidget):
     """Curves over a shared x axis, with a cursor. While empty it says what to do."""
+
+    resized = Signal()  # `extent` has changed
 
     def __init__(
         self, theme: Theme, title: str, empty: str, legend: Sequence[tuple[str, str]] = ()
@@ -35,17 +38,26 @@ class Plot(QWidget):
         self._empty = label(empty, "muted", wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._legend = [(label(name, "muted"), colour) for name, colour in legend]
-        heading = row(
-            label(title, "heading"), None, *(entry for entry, _ in self._legend), spacing=10
-        )
-        layout = column(heading, spacing=2)
+        heading = label(title, "heading"), None, *(entry for entry, _ in self._legend)
+        layout = column(*[row(*heading, spacing=10)] * bool(title), spacing=2)
         layout.addWidget(self._widget, 1)
         layout.addWidget(self._empty, 1)
         self.setLayout(layout)
         theme.changed.connect(self._paint)
+        self._widget.getViewBox().sigResized.connect(lambda: self.resized.emit())
         self._paint()
         self.set_cursor(None)
         self.clear()
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """Where the x axis begins and ends, in this widget's pixels."""
+        area = self._widget.getViewBox().sceneBoundingRect()
+        return area.left(), area.right()
+
+    def say(self, text: str) -> None:
+        """What it shows while it is empty."""
+        self._empty.setText(text)
 
     def clear(self) -> None:
         self.plot(np.zeros(0), np.zeros((0, 0)), [])
@@ -63,9 +75,12 @@ class Plot(QWidget):
         self._widget.setVisible(bool(colours))
         self._empty.setVisible(not colours)
 
-    def set_range(self, x: tuple[float, float], y: tuple[float, float]) -> None:
+    def set_range(
+        self, x: tuple[float, float], y: tuple[float, float], padding: float = 0.02
+    ) -> None:
         """Fixed axes need no new layout for each update."""
-        self._widget.setRange(xRange=x, yRange=y, padding=0.02)
+        self._widget.setRange(xRange=x, padding=padding)
+        self._widget.setRange(yRange=y, padding=0.02)
 
     def set_cursor(self, x: float | None) -> None:
         self._cursor.setVisible(x is not None)

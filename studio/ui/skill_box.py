@@ -5,25 +5,22 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
-    QDialog,
-    QDialogButtonBox,
-    QFormLayout,
     QLineEdit,
     QSpinBox,
     QToolButton,
     QWidget,
 )
 
-from studio.core.errors import InputError
 from studio.project.records import MAX_NAME
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
+from studio.ui.dialogs import FormDialog
 from studio.ui.library import Library
 from studio.ui.widgets import column, configured, label, row
 
 
-class SkillDialog(QDialog):
-    """Asks for a name, and perhaps a fixture. Not modal, so that Stop stays within reach."""
+class SkillDialog(FormDialog):
+    """Asks for a name, and perhaps a fixture."""
 
     def __init__(
         self,
@@ -33,35 +30,14 @@ class SkillDialog(QDialog):
         fixtures: list[str],
         save: Callable[[str, str], None],
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(340)
-        self._save = save
-        self.name, self.fixture = QLineEdit(name, maxLength=MAX_NAME), QComboBox(self)
-        self.problem = label(wrap=True)
+        self.name, self.fixture = QLineEdit(name, maxLength=MAX_NAME), QComboBox()
         self.fixture.addItems(fixtures)
-        self.fixture.setVisible(bool(fixtures))
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+        rows: dict[str, QWidget] = {"Name": self.name}
+        rows |= {"Objects go on the": self.fixture} if fixtures else {}
+        super().__init__(
+            parent, title, rows, lambda: save(self.name.text(), self.fixture.currentText())
         )
-        buttons.accepted.connect(self._submit)
-        buttons.rejected.connect(self.reject)
-        form = QFormLayout(self)
-        form.addRow("Name", self.name)
-        if fixtures:
-            form.addRow("Objects go on the", self.fixture)
-        form.addRow(self.problem)
-        form.addRow(buttons)
         self.name.setFocus()
-
-    def _submit(self) -> None:
-        try:
-            self._save(self.name.text(), self.fixture.currentText())
-        except InputError as error:
-            self.problem.setText(str(error))
-        else:
-            self.accept()
 
 
 class SkillBox(QWidget):

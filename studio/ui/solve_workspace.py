@@ -11,14 +11,13 @@ from studio.ui.actions import Actions
 from studio.ui.candidates import Candidates
 from studio.ui.desk import Desk
 from studio.ui.inspector import Workspace
-from studio.ui.plots import Plot
+from studio.ui.plots import JOINT_COLOURS, Plot
 from studio.ui.solve_view import SolveView
 from studio.ui.solving import STEPS, Solving
 from studio.ui.theme import Theme
 from studio.ui.widgets import column, configured, label, panel, row
 
 _TICKS = 500
-_JOINT_COLOURS = ["x", "y", "z", "warn", "grasp", "anchor", "muted"]
 
 
 class Scrubbed(QWidget):
@@ -106,7 +105,7 @@ class PlanTimeline(Scrubbed):
             if plan:
                 times = np.linspace(0, plan.duration, 160)
                 angles = np.degrees([plan.at(time, 0).joints for time in times])
-                self.plot.plot(times, angles, _JOINT_COLOURS[: angles.shape[1]])
+                self.plot.plot(times, angles, JOINT_COLOURS[: angles.shape[1]])
             else:
                 self.plot.clear()
         self._mark(self._view.time)

@@ -43,6 +43,7 @@ class Stage(QObject):
         self.props: dict[str, Prop] = {}
         self._clock = 0
         self._muted: tuple[str, ...] = ()
+        self._soloed: tuple[str, ...] = ()
 
     def put(self, name: str, prop: Prop) -> None:
         self.props[name] = prop
@@ -73,8 +74,16 @@ class Stage(QObject):
             if name.startswith(touched):
                 self._touch(prop)
 
+    def solo(self, *prefixes: str) -> None:
+        """Keep every prop out of sight but those with these prefixes. With none, show all again."""
+        if prefixes != self._soloed:
+            self._soloed = prefixes
+            for prop in self.props.values():
+                self._touch(prop)
+
     def shows(self, name: str) -> bool:
-        return self.props[name].visible and not name.startswith(self._muted)
+        wanted = name.startswith(self._soloed or "") and not name.startswith(self._muted)
+        return wanted and self.props[name].visible
 
     def clear(self) -> None:
         """Forget every prop. Panes keep the actors, hidden, for the next ones of the same names."""
