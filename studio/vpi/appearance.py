@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
-from studio.core.arrays import Array, Mask
+from studio.core.arrays import Array, Image, Mask, unit
 from studio.core.piece import Colour
 from studio.vpi.foreground import Foreground, morph, parts
 
@@ -22,6 +23,8 @@ _HUES = {
     "pink": 343,
 }
 OBLONG = 1.35
+SAME_HUE = 0.97  # the cosine between two colours
+STEP = 6.0  # in lightness, from a top to a side
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +70,7 @@ def shape_name(mask: Mask) -> str:
         cv2.findContours(fine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len
     )
     hull = cv2.convexHull(outline)
-    area, (short, long) = cv2.contourArea(hull), sorted(cv2.minAreaRect(hull)[1])
+    area, short = cv2.contourArea(hull), min(cv2.minAreaRect(hull)[1])
     if cv2.contourArea(outline) < 0.84 * area:
         dents = cv2.convexityDefects(
             outline, np.sort(cv2.convexHull(outline, returnPoints=False), axis=0)
@@ -82,7 +85,11 @@ def shape_name(mask: Mask) -> str:
         )
     if area > 0.76 * cv2.minEnclosingTriangle(hull.astype(np.float32))[0]:
         return "triangle"
-    if area > 0.87 * short * long:
+    # Stretched until it is equally wide each way, a box at a slant has right angles again.
+    spreads, axes = np.linalg.eigh(np.cov(np.argwhere(fine)[:, ::-1].T))
+    even = (hull[:, 0] @ axes / np.sqrt(spreads)).astype(np.float32)
+    short, long = np.sqrt(spreads)
+    if cv2.contourArea(even) > 0.87 * np.prod(cv2.minAreaRect(even)[1]):
         return "rectangle" if long > OBLONG * short else "square"
     # The largest polygon of few corners fills all of a polygon, but not of an ellipse.
     corners = cv2.approxPolyDP(hull, 0.025 * cv2.arcLength(hull, True), True)
@@ -91,6 +98,28 @@ def shape_name(mask: Mask) -> str:
             len(corners), "rectangle" if long > OBLONG * short else "square"
         )
     return "oval" if long > OBLONG * short else "circle"
+
+
+def _outline(mask: Mask, image: Image, lab: Array, rgb: Array) -> str:
+    """A plain object's flat top has its true outline. Its sides and its shadow do not."""
+    own = mask & (unit(image) @ unit(rgb) > SAME_HUE)
+    whole = np.asarray(
+        ndimage.binary_fill_holes(max(parts(own, 0.5 * mask.sum()), key=np.sum, default=mask))
+    )
+    light = np.quantile(lab[whole, 0], [0.3, 0.5, 0.7, 0.85])
+    faces = (whole & (np.abs(lab[..., 0] - level) < 1.8) for level in light)
+    top = max(
+        (p for face in faces for p in parts(face, 0.38 * whole.sum())), key=np.sum, default=whole
+    )
+    shape, all_of_it = shape_name(top), shape_name(whole)
+    # A round thing has no flat top, only a lit part that fades away.
+    beside = whole & morph(top, cv2.MORPH_DILATE, 2) & ~top
+    edged = beside.any() and np.median(np.abs(lab[beside, 0] - lab[top, 0].mean())) > STEP
+    return (
+        all_of_it
+        if shape == "irregular shape" or (all_of_it in ("oval", "circle") and not edged)
+        else shape
+    )
 
 
 def describe(seen: Foreground, mask: Mask) -> Look:
@@ -103,11 +132,6 @@ def describe(seen: Foreground, mask: Mask) -> Look:
         else mask
     )
     rgb = _main_colour(seen.image[crop][core].astype(np.float32))
-    # A plain object's top has its true outline. Its sides are darker.
-    top = mask & (np.linalg.norm(lab - np.median(lab[core], axis=0), axis=2) < 2.5)
-    plain = max(parts(top, 0.45 * mask.sum()), key=np.sum, default=mask)
-    if (shape := shape_name(plain)) in ("oval", "irregular shape"):
-        shape = shape_name(mask)  # A round thing has no flat top, so that was only its lit part.
     bins = np.histogramdd(
         lab[core].clip((0, -70, -70), (100, 70, 70)), (3, 7, 7), [(0, 100), (-70, 70), (-70, 70)]
     )[0]
@@ -115,7 +139,7 @@ def describe(seen: Foreground, mask: Mask) -> Look:
     red, green, blue = rgb.round().astype(int).tolist()
     return Look(
         colour_name((red, green, blue)),
-        shape,
+        _outline(mask, seen.image[crop], lab, rgb),
         (red, green, blue),
         palette / max(palette.sum(), 1),
         int(mask.sum()),
