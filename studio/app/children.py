@@ -16,7 +16,8 @@ def _enter(main: Callable[..., None], niceness: int, *arguments: Any) -> None:
     signal.signal(
         signal.SIGINT, signal.SIG_IGN
     )  # Ctrl-C is for the parent, which ends us in order.
-    os.nice(niceness)
+    with suppress(PermissionError):  # Not every user may raise a priority.
+        os.nice(niceness)
     os.dup2(sys.stderr.fileno(), 1)  # PyBullet prints to standard output.
     with suppress(EOFError, ConnectionError):  # The parent has gone.
         main(*arguments)

@@ -1,6 +1,8 @@
-"""The control loop over the simulated arm, and the process that runs it in real time."""
+"""The control loop over an arm, simulated or real, and the process that runs it in real time."""
 
+import gc
 import queue
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -8,23 +10,34 @@ from ctypes import c_double, c_long
 from multiprocessing.connection import Connection
 from typing import Any
 
-from studio.app.messages import HEARTBEAT_TIMEOUT, STOP_PRESSED, Envelope, Report, SetTable
-from studio.control.commands import Resume
+from studio.app.messages import STOP_PRESSED, Envelope, Report, SetTable, UseCell
+from studio.control.commands import BackOut, Enable, LetGo, Resume
 from studio.control.controller import PERIOD, Controller
 from studio.control.governor import Governor
+from studio.core.errors import DeviceError
+from studio.core.hardware import SIMULATOR
 from studio.core.workcell import Workcell
+from studio.devices.arm import Arm
+from studio.devices.drivers import driver
 from studio.motion.collision import CollisionChecker
+from studio.motion.robot import load_robot
 from studio.sim.world import World
 
 
 class ControlHost:
-    """The controller, and the world that it acts on."""
+    """The controller, and the arm that it acts on. A simulated one has a `world`."""
 
-    def __init__(self, cell: Workcell) -> None:
-        self.world = World(cell)
-        self._checker = CollisionChecker(cell)
-        governor = Governor(cell, self._checker, PERIOD)
-        self.controller = Controller(self.world.arm, self._checker.robot, governor)
+    def __init__(self, cell: Workcell, truth: Workcell) -> None:
+        self._checker, self._cell = CollisionChecker(cell), cell
+        self.world = World(truth) if cell.arm.driver == SIMULATOR else None
+        self.arm: Arm = (
+            self.world.arm
+            if self.world
+            else driver("arms", cell.arm.driver).open(cell.arm, load_robot(cell.robot))
+        )
+        if self.world and cell.live:
+            self.arm.release()
+        self.controller = Controller(self.arm, Governor(cell, self._checker, PERIOD))
         self._ticket = self._stops = 0
 
     def note_stops(self, count: int) -> None:
@@ -35,28 +48,62 @@ class ControlHost:
 
     def receive(self, envelope: Envelope) -> None:
         self._ticket, command = envelope.ticket, envelope.command
-        if isinstance(command, SetTable):
-            self.world.reset(command.items)
-            self.controller.restart()
-        # Stop overtakes the queue. A Resume that was sent before it must not undo it.
-        elif not isinstance(command, Resume) or envelope.stops >= self._stops:
+        # Stop overtakes the queue. What was sent before it must not undo it, nor get past it.
+        overtaken = envelope.stops < self._stops
+        if isinstance(command, UseCell):
+            self._use(command.cell, command.truth)
+        elif isinstance(command, SetTable):
+            if self.world:
+                self.world.reset(command.items)
+                self.controller.restart()
+        elif not (overtaken and isinstance(command, Resume | Enable | BackOut | LetGo)):
             self.controller.submit(command)
 
     def tick(self) -> Report:
-        report = Report(self.controller.tick(), self.world.poses(), self._ticket)
-        self.world.advance(PERIOD)
+        began, status = time.monotonic(), self.controller.tick()
+        report = Report(
+            status, self.world.poses() if self.world else (), self._ticket, began, self.arm.limits
+        )
+        if self.world:
+            self.world.advance(PERIOD)
         return report
 
     def close(self) -> None:
-        self.world.close()
+        self.arm.close()
+        if self.world:
+            self.world.close()
         self._checker.close()
+
+    def _use(self, cell: Workcell, truth: Workcell) -> None:
+        if self.controller.busy:
+            self.controller.stop("The setup was changed while the arm moved.")
+        self._checker.close()
+        self._checker, guard = CollisionChecker(cell), self.controller.governor.guarded
+        self.controller.governor = Governor(cell, self._checker, PERIOD)
+        self.controller.governor.guard(guard)
+        if self.world:
+            self.world.refit(truth)
+            if cell.live != self._cell.live:
+                (self.arm.release if cell.live else self.arm.enable)()
+        self._cell = cell
 
 
 def run_control(
-    connection: "Connection[Any, Any]", cell: Workcell, stops: c_long, heartbeat: c_double
+    connection: "Connection[Any, Any]",
+    cell: Workcell,
+    truth: Workcell,
+    stops: c_long,
+    heartbeat: c_double,
+    patience: float,
 ) -> None:
     """Tick until the client goes. Threads do the talking, so the loop never waits on a pipe."""
-    host = ControlHost(cell)
+    try:
+        host = ControlHost(cell, truth)
+    except DeviceError as error:
+        connection.send(error)
+        return
+    gc.freeze()
+    sys.setswitchinterval(0.0005)  # The driver's thread must not keep a tick waiting.
     inbox, outbox = queue.SimpleQueue[Envelope](), queue.Queue[Report](maxsize=round(60 / PERIOD))
 
     def listen() -> None:
@@ -73,17 +120,21 @@ def run_control(
     listener.start()
     threading.Thread(target=speak, daemon=True).start()
     due = time.monotonic()
-    while listener.is_alive():
-        while not inbox.empty():
-            envelope = inbox.get()
+    try:
+        while listener.is_alive():
+            while not inbox.empty():
+                envelope = inbox.get()
+                host.note_stops(stops.value)
+                host.receive(envelope)
             host.note_stops(stops.value)
-            host.receive(envelope)
-        host.note_stops(stops.value)
-        if host.controller.busy and time.monotonic() - heartbeat.value > HEARTBEAT_TIMEOUT:
-            host.controller.stop("The program that commands the arm stopped responding.")
-        report = host.tick()
-        with suppress(queue.Full):
-            outbox.put_nowait(report)
-        due = max(due + PERIOD, time.monotonic() - 5 * PERIOD)
-        time.sleep(max(due - time.monotonic(), 0))
-    host.controller.stop("The program that commands the arm has ended.")
+            if host.controller.busy and time.monotonic() - heartbeat.value > patience:
+                host.controller.stop("The program that commands the arm stopped responding.")
+            report = host.tick()
+            with suppress(queue.Full):
+                outbox.put_nowait(report)
+            # The simulation makes up for lost time. A real arm must not be hurried.
+            due = max(due + PERIOD, time.monotonic() - (5 if host.world else 0.5) * PERIOD)
+            time.sleep(max(due - time.monotonic(), 0))
+    finally:
+        host.controller.stop("The program that commands the arm has ended.")
+        host.arm.close()

@@ -3,6 +3,7 @@
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from ctypes import c_double, c_long
@@ -10,9 +11,9 @@ from typing import Any
 
 from studio.app.children import SPAWN, Child
 from studio.app.job import Job
-from studio.app.messages import Envelope, Report, SetTable
-from studio.control.commands import Command
-from studio.core.errors import WorkerError
+from studio.app.messages import Envelope, Report, SetTable, UseCell
+from studio.control.commands import Command, Status
+from studio.core.errors import DeviceError, WorkerError
 from studio.core.workcell import Workcell
 
 
@@ -21,6 +22,8 @@ class ControlLink(ABC):
 
     def __init__(self) -> None:
         self.latest: Report | None = None
+        self.recent = deque[Status](maxlen=240)
+        self.failure = ""  # why no connection to the arm could be made
         self.listeners: list[Callable[[Report], None]] = []
         self._stops = SPAWN.RawValue(c_long)  # Stop's own channel: shared memory, behind no queue
         self._heartbeat = SPAWN.RawValue(c_double, time.monotonic())
@@ -43,7 +46,7 @@ class ControlLink(ABC):
         """Say that the client is still watching. A moving arm is held when this ceases."""
         self._heartbeat.value = time.monotonic()
 
-    def send(self, command: Command | SetTable) -> int:
+    def send(self, command: Command | SetTable | UseCell) -> int:
         """Returns a ticket; reports carry the last one that the loop has taken."""
         with self._sending:
             self._ticket += 1
@@ -60,6 +63,7 @@ class ControlLink(ABC):
     def _publish(self, report: Report) -> None:
         for listener in tuple(self.listeners):
             listener(report)
+        self.recent.append(report.status)
         self.latest = report
 
     @abstractmethod
@@ -75,11 +79,11 @@ class ControlLink(ABC):
 class LocalControl(ControlLink):
     """Simulated time passes only while the client waits, and as fast as it can."""
 
-    def __init__(self, cell: Workcell) -> None:
+    def __init__(self, cell: Workcell, truth: Workcell) -> None:
         from studio.app.control_host import ControlHost
 
         super().__init__()
-        self.host = ControlHost(cell)
+        self.host = ControlHost(cell, truth)
 
     def close(self) -> None:
         self.host.close()
@@ -102,20 +106,15 @@ def _run_control(*arguments: Any) -> None:
 class ProcessControl(ControlLink):
     """The loop runs in a child process, and a thread here receives its reports."""
 
-    def __init__(self, cell: Workcell, started: bool = True) -> None:
+    def __init__(self, cell: Workcell, truth: Workcell, patience: float, started: bool) -> None:
         super().__init__()
-        self._child = Child("control", _run_control, 0, cell, self._stops, self._heartbeat)
+        self.child = Child(
+            "control", _run_control, -10, cell, truth, self._stops, self._heartbeat, patience
+        )
         self._reader = threading.Thread(target=self._read, name="control reader", daemon=True)
         self._reader.start()
         if started:
-            self.start()
-
-    def start(self) -> None:
-        self._child.start()
-
-    @property
-    def pid(self) -> int | None:
-        return self._child.process.pid
+            self.child.start()
 
     @property
     def alive(self) -> bool:
@@ -124,21 +123,26 @@ class ProcessControl(ControlLink):
     def close(self) -> None:
         self.stop()
         with self._sending, suppress(OSError):
-            self._child.connection.send(None)
-        self._child.end(patience=1.0 if self.latest else 0.0)
+            self.child.connection.send(None)
+        self.child.end(patience=2.0 if self.latest else 0.0)
         self._reader.join()
-        self._child.connection.close()
+        self.child.connection.close()
 
     def _deliver(self, envelope: Envelope) -> None:
         with suppress(OSError):  # A death is noticed by whoever waits or watches.
-            self._child.connection.send(envelope)
+            self.child.connection.send(envelope)
 
     def _await_report(self) -> None:
         if not self.alive:
-            raise WorkerError("The control process has died.")
+            raise (
+                DeviceError(self.failure)
+                if self.failure
+                else WorkerError("The control process has died.")
+            )
         time.sleep(0.01)
 
     def _read(self) -> None:
         with suppress(EOFError, OSError):
-            while True:
-                self._publish(self._child.connection.recv())
+            while isinstance(message := self.child.connection.recv(), Report):
+                self._publish(message)
+            self.failure = str(message)

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from studio.control.commands import Command, Status
+from studio.core.hardware import Limits
 from studio.core.pose import Pose
+from studio.core.workcell import Workcell
 from studio.sim.shape import Item, Snapshot
 
-HEARTBEAT_TIMEOUT = 0.5
+HEARTBEAT_TIMEOUT = 0.25
 STOP_PRESSED = "Stop was pressed."
 
 
@@ -18,10 +20,18 @@ class SetTable:
 
 
 @dataclass(frozen=True)
+class UseCell:
+    """Take another setup of the same arm, and for the simulation, what is really there."""
+
+    cell: Workcell
+    truth: Workcell
+
+
+@dataclass(frozen=True)
 class Envelope:
     ticket: int
     stops: int  # how often Stop had been pressed when this was sent
-    command: Command | SetTable
+    command: Command | SetTable | UseCell
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +41,8 @@ class Report:
     status: Status
     poses: tuple[Pose, ...]  # the simulated objects' true poses, for drawing and rendering only
     ticket: int  # of the last command taken
+    began: float = 0.0  # by `time.monotonic`
+    limits: Limits | None = None
 
     @property
     def snapshot(self) -> Snapshot:

@@ -1,4 +1,4 @@
-"""The camera service: simulated cameras and the perception that follows them.
+"""The camera service: the cameras, real or simulated, and the perception that follows them.
 
 The window imports this module only to name its methods, so the heavy imports are inside them.
 """
@@ -6,32 +6,45 @@ The window imports this module only to name its methods, so the heavy imports ar
 from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from studio.core.arrays import Array
+from studio.core.errors import InputError, MotionError
 from studio.core.frame import Frame
-from studio.core.scene import Scene
+from studio.core.plan import Expected
+from studio.core.scene import Scene, SceneObject
 from studio.core.workcell import Workcell
 from studio.motion.robot import load_robot
 from studio.sim.shape import Item, Shape, Snapshot
 
 if TYPE_CHECKING:
     from studio.motion.visuals import LinkVisual
+    from studio.perception.intruders import Lookout
+
+View = tuple[Frame, Snapshot]
+NO_CAMERA = "There is no calibrated camera yet. Add one in Setup."
 
 
 class Sight:
     """Each method is a generator: it streams progress, and can be dropped between yields."""
 
-    def __init__(self, cell: Workcell) -> None:
-        from studio.sim.cameras import Mirror, SimCamera
+    def __init__(self, cell: Workcell, truth: Workcell) -> None:
+        from studio.app.cameras import Cameras
 
-        self._cell, self._robot = cell, load_robot(cell.robot)
-        self._mirror = Mirror(cell)
-        self._cameras = [SimCamera(self._mirror, calibration) for calibration in cell.cameras]
-        self._overhead = SimCamera(self._mirror, cell.overhead)
+        self.cell, self.robot, self.cameras = cell, load_robot(cell.robot), Cameras(cell, truth)
+        self._lookout: Lookout | None = None
+        self._watched: list[Frame] = []
+
+    def use(self, cell: Workcell, truth: Workcell) -> Generator[str, None, None]:
+        self.cell, self.robot = cell, load_robot(cell.robot)
+        self.cameras.use(cell, truth)
+        yield "Applying the setup"
 
     def visuals(self) -> Generator[str, None, "tuple[LinkVisual, ...]"]:
         from studio.motion.visuals import link_visuals
 
         yield "Loading the arm"
-        return link_visuals(self._robot)
+        return link_visuals(self.robot)
 
     def generate(self, kind: str, seed: int) -> Generator[str, None, Shape]:
         from studio.sim.procedural import generate
@@ -40,53 +53,112 @@ class Sight:
         return generate(kind, seed)
 
     def mess(self, count: int, crowded: bool, seed: int) -> Generator[str, None, list[Item]]:
-        from numpy.random import default_rng
-
         from studio.sim.sundries import TOUCHING, box, messy_table
 
         yield "Scattering boxes"
-        rng = default_rng(seed)
-        return messy_table(
-            self._cell.mat, [box(rng) for _ in range(count)], rng, TOUCHING * crowded
-        )
+        rng = np.random.default_rng(seed)
+        return messy_table(self.cell.mat, [box(rng) for _ in range(count)], rng, TOUCHING * crowded)
 
     def scene(self, name: str, seed: int) -> Generator[str, None, list[Item]]:
-        from numpy.random import default_rng
-
         from studio.sim.props import set_scene
 
         yield f"Setting the {name} scene"
-        return set_scene(name, self._cell.mat, default_rng(seed))
+        return set_scene(name, self.cell.mat, np.random.default_rng(seed))
 
     def stock(self, items: Sequence[Item]) -> Generator[str, None, None]:
-        self._mirror.stock(items)
+        self.cameras.stock(items)
         yield "Setting the table"
 
-    def observe(self, snapshot: Snapshot, epoch: int) -> Generator[str, None, Scene]:
+    def observe(
+        self, snapshot: Snapshot, epoch: int, earlier: Sequence[View] = ()
+    ) -> Generator[str, None, Scene]:
+        """With every fused camera. `earlier` views, from other postures, are fused in."""
         from studio.motion.hulls import arm_solids
-        from studio.perception.segmentation import find_objects
+        from studio.perception.segmentation import segment
 
-        self._mirror.show(snapshot)
-        frames = []
-        for camera in self._cameras:
-            yield f"Looking from the {camera.calibration.name}"
-            frames.append(camera.capture())
+        if not self.cell.cameras:
+            raise InputError(NO_CAMERA)
+        views = []
+        for camera in self.cell.cameras:
+            yield f"Looking from the {camera.name}"
+            views.append((self.cameras.capture(camera.name, snapshot), snapshot))
         yield "Finding objects"
-        arm = arm_solids(self._robot, snapshot.joints, snapshot.width)
-        clear = bool(self._robot.hand(snapshot.joints).position[2] > self._cell.clear_height)
-        return Scene(find_objects(frames, self._cell, arm), tuple(frames), clear, epoch)
+        frames, postures = zip(*views, *earlier, strict=True)
+        arm = [
+            s for p in dict.fromkeys(postures) for s in arm_solids(self.robot, p.joints, p.width)
+        ]
+        objects, specks = segment(frames, self.cell, arm)
+        clear = bool(self.robot.hand(snapshot.joints).position[2] > self.cell.clear_height)
+        return Scene(objects, frames, clear, epoch, (*specks, *self._blind_spots(frames)))
 
     def overhead(self, snapshot: Snapshot, epoch: int) -> Generator[str, None, Scene]:
         """The overhead camera's frame, with no objects found in it yet."""
+        if self.cell.overhead is None:
+            raise InputError(NO_CAMERA)
         yield "Looking from above"
-        self._mirror.show(snapshot)
-        return Scene((), (self._overhead.capture(),), False, epoch)
+        frames = (self.cameras.capture(self.cell.overhead.name, snapshot),)
+        return Scene((), frames, False, epoch, self._blind_spots(frames))
 
-    def glance(self, snapshot: Snapshot, camera: int) -> Generator[str, None, Frame]:
-        """One small frame, for the live feed."""
+    def glance(
+        self, snapshot: Snapshot, camera: str, small: bool = True
+    ) -> Generator[str, None, Frame]:
         yield "Looking"
-        self._mirror.show(snapshot)
-        return self._cameras[camera].halved().capture()
+        return self.cameras.capture(camera, snapshot, small)
+
+    def check(self, snapshot: Snapshot, before: Sequence[Frame]) -> Generator[str, None, None]:
+        """Raises `MotionError` unless the cameras see the model, and what they saw `before`."""
+        from studio.perception.agreement import disagreements, has_changed
+
+        for name in dict.fromkeys(frame.calibration.name for frame in before):
+            yield "Checking the table"
+            now = self.cameras.capture(name, snapshot)
+            if self.cameras.recorded(name):
+                raise MotionError(
+                    f"The camera '{name}' plays a recording, and cannot guard an arm."
+                )
+            for clause in disagreements(
+                now, self.cell, self.robot, snapshot.joints, snapshot.width
+            ):
+                raise MotionError(
+                    f"The camera '{name}' sees {clause}. Has it or that been bumped? Check it in "
+                    "Setup. The arm has not moved."
+                )
+            for old in (frame for frame in before if frame.calibration.name == name):
+                same = np.abs(old.calibration.pose.twist_to(now.calibration.pose)).max() < 0.002
+                if same and has_changed(old, now, self.cell):
+                    raise MotionError("The table has changed since the plan was made. Look again.")
+
+    def begin_watch(self, expected: Expected) -> Generator[str, None, None]:
+        from studio.perception.intruders import Lookout
+
+        self._lookout = Lookout(self.cell, self.robot, expected)
+        yield "Watching"
+
+    def watch(self, snapshot: Snapshot) -> Generator[str, None, tuple[Frame, ...]]:
+        """Small frames from every fused camera, which `is_clear` will then judge."""
+        yield "Watching"
+        cameras = self.cell.cameras
+        frames = tuple(self.cameras.capture(camera.name, snapshot, True) for camera in cameras)
+        # A moving camera's pose is not known well enough at the instant of its frame.
+        self._watched = [
+            f.thinned(2) for f, c in zip(frames, cameras, strict=True) if not c.on_wrist
+        ]
+        return frames
+
+    def is_clear(
+        self, lately: Sequence[tuple[Array, float]], ahead: Array
+    ) -> Generator[str, None, bool]:
+        assert self._lookout is not None
+        yield "Watching"
+        return self._lookout.is_clear(self._watched, lately, ahead)
 
     def close(self) -> None:
-        self._mirror.close()
+        self.cameras.close()
+
+    def _blind_spots(self, frames: Sequence[Frame]) -> tuple[SceneObject, ...]:
+        if not self.cell.live:
+            return ()
+        from studio.perception.blind_spots import blind_spots
+
+        spots = (spot for frame in frames for spot in blind_spots(frame, self.cell))
+        return tuple(SceneObject("something that gives no depth", spot) for spot in spots)

@@ -3,37 +3,30 @@
 Every slow method blocks and takes a `Job`. The window calls them on worker threads.
 """
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from studio.app.compute import Compute, Posture
-from studio.app.control_link import ControlLink, LocalControl, ProcessControl
 from studio.app.job import Job
-from studio.app.messages import STOP_PRESSED, Report, SetTable
-from studio.app.sight import Sight
+from studio.app.sight import Sight, View
+from studio.app.station import Station
 from studio.app.take import Take
-from studio.app.workers import LocalWorker, ProcessWorker, Worker
-from studio.control.commands import Grip, Guard, Halt, Motion, Resume, Run, Status
-from studio.core.arrays import Array
-from studio.core.errors import CancelledError, InputError, MotionError
+from studio.control.commands import Grip, Run, Status
+from studio.core.arrays import Array, thin
+from studio.core.errors import InputError, MotionError
 from studio.core.frame import Frame
 from studio.core.goal import Goal, Grasp, Push
-from studio.core.paths import NDF_MODEL
-from studio.core.plan import Plan
+from studio.core.plan import Expected, Plan
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
-from studio.core.workcell import Fixture, Workcell, load_workcell
-from studio.motion.robot import load_robot
+from studio.core.workcell import Fixture, Workcell
 from studio.ndf.solution import Solution
 from studio.perception.verification import Verdict, verify
 from studio.project.folder import Skill
-from studio.sim.shape import Item
 
-SETTLE = 0.3  # for objects that have just been put down
+STEADY = 0.2  # before a wrist camera looks
 AFTERWARDS = 0.5  # after parking, before the second look
 
 
@@ -49,6 +42,17 @@ class Prepared:
     def others(self) -> tuple[SceneObject, ...]:
         return self.scene.others(*self.goal.touched)
 
+    @property
+    def expected(self) -> Expected:
+        points, plan = thin(np.vstack([item.points for item in self.goal.touched]), 0.01), self.plan
+        if isinstance(self.goal, Push):
+            swept = points + np.linspace(0, 1, 8)[:, None, None] * self.goal.shift
+            return Expected(displaced=swept.reshape(-1, 3))
+        assert plan.grasp is not None
+        assert plan.placement is not None
+        ends = np.vstack([points, plan.placement.motion.apply(points)])
+        return Expected(plan.grasp.pose.inverse().apply(points), ends)
+
 
 def fixture_of(cell: Workcell, skill: Skill) -> Fixture:
     if (fixture := cell.fixtures.get(skill.record.fixture)) is None:
@@ -59,138 +63,70 @@ def fixture_of(cell: Workcell, skill: Skill) -> Fixture:
     return fixture
 
 
-class Studio:
-    """One simulated workcell.
+def _go(
+    compute: Compute,
+    label: str,
+    goal: Array | Pose,
+    joints: Array,
+    width: float,
+    objects: Sequence[SceneObject],
+) -> Generator[str, None, Plan]:
+    yield "Planning the way"
+    return compute._planner.go(label, goal, joints, width, objects)
 
-    With `processes`, control, compute and cameras each get a child process, time is real, and
-    the caller must keep calling `control.beat()`. Without, all runs here, as fast as it can.
-    """
 
-    def __init__(
+class Studio(Station):
+    """One workcell, simulated or real."""
+
+    def observe(self, job: Job, around: bool = False) -> Scene:
+        """Look with every camera, and find the objects.
+
+        Only if asked to look `around` does the arm move: to each saved look, and then home.
+        """
+        wrists, views = (
+            [camera.name for camera in self.cell.cameras if camera.on_wrist],
+            list[View](),
+        )
+        if around and wrists and self.cell.looks:
+            stops = self.control.stops
+            for posture in (*self.cell.looks, self.robot.home):
+                self.go(job, "Look round", posture, self._look(job, views), stops)
+                self.pause(job, STEADY)
+                if posture is not self.robot.home:
+                    snapshot = self.report(job).snapshot
+                    views += [(self.glance(job, name, small=False), snapshot) for name in wrists]
+        return self._look(job, views)
+
+    def glance(self, job: Job, camera: int | str, small: bool = True) -> Frame:
+        """One frame from a fused camera by its number, or from any by its name."""
+        name = camera if isinstance(camera, str) else self.cell.cameras[camera].name
+        return self.sight.call(job, Sight.glance, self.report(job).snapshot, name, small)
+
+    def go(
         self,
-        processes: bool = False,
-        model: Path = NDF_MODEL,
-        cell: str = "panda-table",
-        started: bool = True,
+        job: Job,
+        label: str,
+        goal: Array | Pose,
+        scene: Scene | None = None,
+        stops: int | None = None,
     ) -> None:
-        """Unless `started`, the processes wait for `start`."""
-        self._started = started
-        self.cell = load_workcell(cell)
-        self.robot = load_robot(self.cell.robot)
-        self.items: tuple[Item, ...] = ()
-        self._processes, self._model, self.epoch = processes, model, 0
-        self.control, self.sight, self.compute = self._control(), self._sight(), self._compute()
+        """Take the empty hand to a posture or a pose, by a planned path, after a look if need be.
 
-    def start(self) -> None:
-        self._started = True
-        for part in (self.control, self.sight, self.compute):
-            if isinstance(part, ProcessControl | ProcessWorker):
-                part.start()
-
-    def close(self) -> None:
-        """Hold the arm, then end everything."""
-        for part in (self.control, self.sight, self.compute):
-            part.close()
-
-    def dead(self) -> list[str]:
-        """The names of the processes that have died."""
-        parts = {
-            "control": self.control.alive,
-            "camera": self.sight.alive,
-            "compute": self.compute.alive,
-        }
-        return [name for name, alive in parts.items() if not alive]
-
-    def restart(self, job: Job) -> None:
-        """Replace the dead processes. A new control process starts the simulation afresh."""
-        if not self.compute.alive:
-            self.compute.close()
-            self.compute = self._compute()
-        if not self.sight.alive:
-            self.sight.close()
-            self.sight = self._sight()
-            self.sight.call(job, Sight.stock, self.items)
-        if not self.control.alive:
-            old, self.control = self.control, self._control()
-            self.control.listeners = old.listeners
-            old.close()
-            self.set_table(job, self.items)
-
-    def set_table(self, job: Job, items: Sequence[Item]) -> None:
-        """Start the simulation afresh, with the arm at home."""
-        self.epoch += 1
-        self.items = tuple(items)
-        self.control.send(Guard())
-        ticket = self.control.send(SetTable(self.items))
-        self.sight.call(Job(), Sight.stock, self.items)
-        self.control.wait(job, lambda report: report.ticket >= ticket)
-        self.pause(job, SETTLE)
-
-    def report(self, job: Job) -> Report:
-        return self.control.wait(job, lambda _: True)
-
-    def pause(self, job: Job, seconds: float) -> None:
-        end = self.report(job).status.time + seconds
-        self.control.wait(job, lambda report: report.status.time >= end)
-
-    def observe(self, job: Job) -> Scene:
-        """Look with every camera, and find the objects."""
-        return self.sight.call(job, Sight.observe, self.report(job).snapshot, self.epoch)
-
-    def glance(self, job: Job, camera: int) -> Frame:
-        return self.sight.call(job, Sight.glance, self.report(job).snapshot, camera)
-
-    def is_current(self, scene: Scene) -> bool:
-        """False once the arm has moved, or the table has been set, since `scene` was seen."""
-        return scene.epoch == self.epoch
-
-    def guard(self, obstacles: Sequence[SceneObject], fixture: Fixture | None) -> None:
-        """Tell the governor what to keep clear of, and which fixture teleop may touch."""
-        self.control.send(Guard(tuple(obstacles), fixture.name if fixture else None))
-
-    def move(self, motion: Motion) -> int:
-        """Send a motion without waiting for it."""
-        self.epoch += 1
-        return self.control.send(motion)
-
-    def run(self, job: Job, motion: Motion) -> None:
-        """Carry out a motion, or raise `MotionError` with the arm holding."""
-        if self.report(job).status.busy:
-            raise MotionError("The arm is still moving.")
-        job.check()
-        ticket, shown = self.move(motion), ("", 0.0)
-
-        def ended(report: Report) -> bool:
-            nonlocal shown
-            status = report.status
-            if report.ticket >= ticket and (status.step, round(status.progress, 2)) != shown:
-                shown = status.step, round(status.progress, 2)
-                job.report(shown[0])
-                job.report(shown[1])
-            return report.ticket >= ticket and not status.busy
-
-        try:
-            status = self.control.wait(job, ended).status
-        except (CancelledError, KeyboardInterrupt):
-            self.control.send(Halt())
-            raise
-        if status.problem:
-            raise MotionError(status.problem)
-
-    def resume(self, job: Job) -> None:
-        """Clear the latch after a stop. Nothing moves."""
-        ticket = self.control.send(Resume())
-        self.control.wait(job, lambda report: report.ticket >= ticket)
+        An arm that has no camera yet keeps clear of what its setup describes, and nothing else.
+        """
+        status, stops = self._empty_handed(job), self.control.stops if stops is None else stops
+        scene = scene or (
+            self.observe(job) if self.cell.cameras else Scene((), (), True, self.epoch)
+        )
+        plan = self.compute.call(job, _go, label, goal, status.joints, status.width, scene.others())
+        self.require_current(scene)
+        self.require_no_stop(stops)
+        self.guard(scene.others(), None)
+        self.run(job, Run(plan), scene=scene)
 
     def park(self, job: Job) -> None:
         """Look, then take the arm home by a planned path."""
-        status, stops = self._empty_handed(job), self.control.stops
-        scene = self.observe(job)
-        plan = self.compute.call(job, Compute.park, status.joints, status.width, scene.objects)
-        self.require_current(scene)
-        self.require_no_stop(stops)
-        self.guard(scene.objects, None)
-        self.run(job, Run(plan))
+        self.go(job, "Park", self.robot.home)
 
     def withdraw(self, job: Job, scene: Scene, grasp: Grasp | None = None) -> None:
         """Go straight up from among low objects, and then home.
@@ -200,10 +136,10 @@ class Studio:
         status, stops = self._empty_handed(job), self.control.stops
         there = grasp and np.linalg.norm(status.hand.position - grasp.pose.position) < 0.005
         width = grasp.opening if grasp and there else status.width
-        plan = self.compute.call(job, Compute.withdraw, status.joints, width, scene.objects)
+        plan = self.compute.call(job, Compute.withdraw, status.joints, width, scene.others())
         self.require_no_stop(stops)
         self.guard(
-            [o for o in scene.objects if o.points[:, 2].max() > status.hand.position[2] + 0.02],
+            [o for o in scene.others() if o.points[:, 2].max() > status.hand.position[2] + 0.02],
             None,
         )
         self.run(job, Run(plan))
@@ -244,18 +180,18 @@ class Studio:
         self.require_current(scene)
         status, others = self._empty_handed(job), scene.others(*goal.touched)
         plan = self.compute.call(job, Compute.plan, goal, status.joints, status.width, others)
-        return Prepared(plan, scene, goal)
+        return Prepared(self.rehearsed(job, plan, others), scene, goal)
 
     def execute(self, job: Job, prepared: Prepared) -> None:
         self.require_current(prepared.scene)
         self.guard(prepared.others, None)
-        self.run(job, Run(prepared.plan))
+        self.run(job, Run(prepared.plan), prepared.expected, prepared.scene)
 
     def verify(self, job: Job, prepared: Prepared, fixture: Fixture) -> tuple[Verdict, Scene]:
         """Look again, and say whether the object is where it should be."""
         assert prepared.plan.placement is not None
         self.pause(job, AFTERWARDS)
-        after = self.observe(job)
+        after = self.observe(job, around=all(camera.on_wrist for camera in self.cell.cameras))
         (target,) = prepared.goal.touched
         placed = prepared.plan.placement.motion.apply(target.points)
         return verify(prepared.scene, target, placed, fixture, after), after
@@ -266,28 +202,6 @@ class Studio:
             raise MotionError("The hand is holding something. Put it down by teleop first.")
         return status
 
-    def require_no_stop(self, stops: int) -> None:
-        """End a job if Stop was pressed since `control.stops` was read, even if Resume followed."""
-        if self.control.stops != stops:
-            raise MotionError(STOP_PRESSED)
-
-    def require_current(self, scene: Scene) -> None:
-        if not self.is_current(scene):
-            raise MotionError("The table may have changed since the last look. Look again.")
-
-    def _control(self) -> ControlLink:
-        return (
-            ProcessControl(self.cell, self._started) if self._processes else LocalControl(self.cell)
-        )
-
-    def _sight(self) -> Worker[Sight]:
-        make = partial(Sight, self.cell)
-        return (
-            ProcessWorker("camera", make, self._started) if self._processes else LocalWorker(make)
-        )
-
-    def _compute(self) -> Worker[Compute]:
-        make = partial(Compute, self.cell, self._model)
-        return (
-            ProcessWorker("compute", make, self._started) if self._processes else LocalWorker(make)
-        )
+    def _look(self, job: Job, earlier: Sequence[View]) -> Scene:
+        snapshot = self.report(job).snapshot
+        return self.sight.call(job, Sight.observe, snapshot, self.epoch, earlier)

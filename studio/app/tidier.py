@@ -80,7 +80,11 @@ class Tidier:
         )
         if self.interrupted and status.grip is Grip.HOLDING:
             studio.guard(self.interrupted.others, None)
-            studio.run(job, Run(rest_of(studio.robot, self.interrupted.plan, status.joints)))
+            studio.run(
+                job,
+                Run(rest_of(studio.robot, self.interrupted.plan, status.joints)),
+                self.interrupted.expected,
+            )
         else:
             scene = self._goals(job, self.look(job)).scene
             studio.require_no_stop(stops)

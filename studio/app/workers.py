@@ -35,6 +35,10 @@ class LocalWorker(Generic[S]):
     def call(self, job: Job, method: Method[S, P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return job.drain(method(self._service, *args, **kwargs))
 
+    def replace(self, make: Callable[[], S]) -> None:
+        self._service.close()
+        self._service = make()
+
     def close(self) -> None:
         self._service.close()
 
@@ -65,29 +69,29 @@ def _serve(connection: "Connection[Any, Any]", make: Callable[[], Service]) -> N
     service = make()
     while True:
         ticket, method, args, kwargs = connection.recv()
-        if method is not None:  # else a cancellation
+        if (
+            ticket is None
+        ):  # Another service takes over, with the imports that this one has paid for.
+            service.close()
+            service = method()
+        elif method is not None:  # else a cancellation
             _answer(connection, ticket, method(service, *args, **kwargs))
 
 
 class ProcessWorker(Generic[S]):
     """The service, in a low-priority child process. Calls take turns, from any thread."""
 
-    def __init__(self, name: str, make: Callable[[], S], started: bool = True) -> None:
+    def __init__(
+        self, name: str, make: Callable[[], S], started: bool = True, niceness: int = 10
+    ) -> None:
         self._name = name
-        self._child = Child(name, _serve, 10, make)
+        self.child = Child(name, _serve, niceness, make)
         self._replies = queue.SimpleQueue[tuple[int, str, Any]]()
         self._turn, self._ticket = threading.Lock(), 0
         self._reader = threading.Thread(target=self._read, name=f"{name} reader", daemon=True)
         self._reader.start()
         if started:
-            self.start()
-
-    def start(self) -> None:
-        self._child.start()
-
-    @property
-    def pid(self) -> int | None:
-        return self._child.process.pid
+            self.child.start()
 
     @property
     def alive(self) -> bool:
@@ -121,19 +125,24 @@ class ProcessWorker(Generic[S]):
         finally:
             self._turn.release()
 
+    def replace(self, make: Callable[[], S]) -> None:
+        with self._turn, suppress(OSError):
+            self.child.connection.send((None, make, (), {}))
+
     def close(self) -> None:
-        self._child.end()
+        self.child.end()
         self._reader.join()
-        self._child.connection.close()
+        with self._turn:  # A call on another thread must notice the end first.
+            self.child.connection.close()
 
     def _send(self, *request: object) -> None:
         with suppress(OSError):  # A death is noticed while waiting for the reply.
-            self._child.connection.send((self._ticket, *request))
+            self.child.connection.send((self._ticket, *request))
 
     def _read(self) -> None:
         with suppress(EOFError, OSError):
             while True:
-                self._replies.put(self._child.connection.recv())
+                self._replies.put(self.child.connection.recv())
 
 
 Worker = LocalWorker[S] | ProcessWorker[S]

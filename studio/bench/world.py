@@ -8,4 +8,5 @@ from studio.sim.world import World
 def world_of(studio: Studio) -> World:
     """The physics behind a studio that runs in this process."""
     assert isinstance(studio.control, LocalControl)
+    assert studio.control.host.world is not None
     return studio.control.host.world

@@ -61,8 +61,50 @@ class Guard:
     fixture: str | None = None
 
 
-Motion = Run | Nudge | Reach
-Command = Motion | Halt | Resume | SetSpeed | Guard
+@dataclass(frozen=True)
+class Enable:
+    """Arm the arm, at a tenth of full speed. Nothing moves."""
+
+
+@dataclass(frozen=True)
+class Release:
+    """Disarm, and switch the torque off. An arm without brakes must be at its rest."""
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """Hold and latch, as Stop does, for this reason."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Clear:
+    """The cameras found the rest of the plan's way clear, at this time by the arm's clock."""
+
+    time: float
+
+
+@dataclass(frozen=True)
+class Pause:
+    """Slow a plan to a standstill on its path, or let it go on, perhaps for `one_step` only."""
+
+    paused: bool = True
+    one_step: bool = False
+
+
+@dataclass(frozen=True)
+class BackOut:
+    """Move the hand slowly back the way that it came, a little. A latched stop allows it."""
+
+
+@dataclass(frozen=True)
+class LetGo:
+    """Open the fingers. A latched stop allows it."""
+
+
+Motion = Run | Nudge | Reach | BackOut | LetGo
+Command = Motion | Halt | Resume | SetSpeed | Guard | Enable | Release | Alarm | Clear | Pause
 
 
 class Grip(Enum):
@@ -90,3 +132,12 @@ class Status:
     progress: float  # through the running plan, from 0 to 1
     problem: str  # why the last motion was refused or ended early
     stopped: str  # why the latch is set; empty when it is not
+    armed: bool = True
+    arming: bool = False  # or disarming
+    fault: str = ""  # what the device reports, until it has been armed again
+    paused: bool = False
+    speed: float = 1.0
+    number: int = 0  # of the running step, in its plan
+    handled: int = 0  # how often something else has moved the arm
+    load: float = 0.0  # newtons on the hand
+    held_at: float = 0.0  # when the driver last passed a hold on, by `time.monotonic`

@@ -30,6 +30,14 @@ class MotionError(StudioError):
     """A motion was refused or ended early. The arm is holding."""
 
 
+class DeviceError(StudioError):
+    """An arm, camera or input device cannot be used."""
+
+
+class LinkError(DeviceError):
+    """The connection to a device is lost, or cannot be made."""
+
+
 class LanguageError(StudioError):
     """A language model gave no usable answer."""
 

@@ -1,6 +1,6 @@
 """Camera calibration and images."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,17 @@ class Calibration:
     height: int
     focal: tuple[float, float]
     centre: tuple[float, float]
+    on_wrist: bool = False  # Then `pose` is in the hand frame, until `at` has placed it.
+
+    def at(self, hand: Pose) -> "Calibration":
+        """In the world, when the hand is there."""
+        return replace(self, pose=hand @ self.pose, on_wrist=False) if self.on_wrist else self
+
+    def thinned(self, step: int) -> "Calibration":
+        """For an image of every `step`th pixel."""
+        (fx, fy), (cx, cy) = np.divide(self.focal, step), np.divide(self.centre, step)
+        width, height = -(-self.width // step), -(-self.height // step)
+        return replace(self, width=width, height=height, focal=(fx, fy), centre=(cx, cy))
 
     def project(self, points: Array) -> Array:
         """(N, 3) world points -> (N, 2) pixels."""
@@ -39,6 +50,10 @@ class Frame:
     time: float
     colour: Image  # (H, W, 3)
     depth: Array  # (H, W); 0 where there is no reading
+
+    def thinned(self, step: int) -> "Frame":
+        colour, depth = (image[::step, ::step].copy() for image in (self.colour, self.depth))
+        return Frame(self.calibration.thinned(step), self.time, colour, depth)  # type: ignore[arg-type]
 
     def points(self) -> Array:
         """Every depth reading, as (N, 3) world points."""

@@ -1,11 +1,13 @@
 """What the planner hands to the control loop."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from studio.core.arrays import Array
+from studio.core.arrays import Array, thin
 from studio.core.goal import Grasp, Placement
+from studio.core.scene import SceneObject
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +17,7 @@ class Move:
     label: str
     times: Array  # (T,), from 0
     joints: Array  # (T, J)
+    careful: bool = False  # It may meet something, and stops at a light load.
 
     @property
     def duration(self) -> float:
@@ -61,6 +64,7 @@ class Plan:
     steps: tuple[Step, ...]
     grasp: Grasp | None = None
     placement: Placement | None = None
+    rehearsed: str = ""  # the stamp of the workcell in which it was
 
     @property
     def moves(self) -> list[Move]:
@@ -85,3 +89,16 @@ class Plan:
             else:
                 time -= step.duration
         raise AssertionError("the last move always returns")
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """The points that the cameras may see while a plan runs, besides the arm and the workcell."""
+
+    carried: Array = field(default_factory=lambda: np.zeros((0, 3)))  # in the hand frame
+    displaced: Array = field(default_factory=lambda: np.zeros((0, 3)))  # where things will be put
+    obstacles: Array = field(default_factory=lambda: np.zeros((0, 3)))
+
+    def among(self, obstacles: Sequence[SceneObject]) -> "Expected":
+        points = np.vstack([self.obstacles, *(item.points for item in obstacles)])
+        return replace(self, obstacles=thin(points, 0.008))

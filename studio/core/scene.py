@@ -22,6 +22,8 @@ class Scene:
     frames: tuple[Frame, ...]
     arm_clear: bool  # whether the arm was out of the cameras' way
     epoch: int = 0  # how many times the table had been disturbed; see `Studio.is_current`
+    obstacles: tuple[SceneObject, ...] = ()  # what is there, but is no object to work with
 
     def others(self, *targets: SceneObject | None) -> tuple[SceneObject, ...]:
-        return tuple(item for item in self.objects if item not in targets)
+        """Everything to keep clear of, while working with the targets."""
+        return tuple(item for item in (*self.objects, *self.obstacles) if item not in targets)

@@ -1,8 +1,8 @@
-"""The fixed surroundings: table, fixtures and cameras, in the arm's base frame."""
+"""The fixed surroundings: table, fixtures and cameras, in the world frame."""
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from studio.core.arrays import Array, frozen
 from studio.core.convex import Convex
 from studio.core.frame import Calibration
+from studio.core.hardware import Device, Mount
 from studio.core.paths import RESOURCES
 from studio.core.pose import Pose
 from studio.core.rect import Rect
@@ -62,15 +63,21 @@ class Workcell:
     """Everything about the table that is known without looking. Its top is z = 0."""
 
     name: str
-    robot: str
+    robot: Mount
     table: Convex
     workspace: Array  # (2, 3): the corners of the box that the hand stays in
     work_area: Array  # (2, 2): where on the table objects are put down
     fixtures: Mapping[str, Fixture]
     cameras: tuple[Calibration, ...]  # whose depth is fused
-    overhead: Calibration
+    overhead: Calibration | None  # the one that looks most nearly straight down
     mat: Mat
     clear_height: float  # With the hand above this, the arm hides nothing on the table.
+    keep_out: tuple[Convex, ...] = ()
+    looks: tuple[Array, ...] = ()  # postures from which the wrist cameras look round
+    arm: Device = field(default_factory=Device)
+    sources: Mapping[str, Device] = field(default_factory=dict)  # every camera, calibrated or not
+    live: bool = False  # The arm must be armed, and its plans rehearsed and watched.
+    stamp: str = ""  # changes with any of the above
 
 
 def _solid(entry: dict[str, Any]) -> Convex:
@@ -98,13 +105,21 @@ def workcell_robots() -> dict[str, str]:
     return {path.stem: json.loads(path.read_bytes())["robot"] for path in paths}
 
 
+def simulated_cameras(name: str) -> dict[str, Calibration]:
+    """Every camera that the simulator has for a workcell, where it truly is."""
+    entry = json.loads((RESOURCES / "workcells" / f"{name}.json").read_bytes())
+    fixed = [_camera(each, **entry["image"]) for each in (*entry["cameras"], entry["overhead"])]
+    wrist = replace(_camera(entry["wrist"], **entry["image"]), on_wrist=True)
+    return {camera.name: camera for camera in (*fixed, wrist)}
+
+
 def load_workcell(name: str = "panda-table") -> Workcell:
     """One of the workcells in `resources/workcells`."""
     entry = json.loads((RESOURCES / "workcells" / f"{name}.json").read_bytes())
     overhead, (low, high) = _camera(entry["overhead"], **entry["image"]), frozen(entry["mat"])
     return Workcell(
         name,
-        entry["robot"],
+        Mount(entry["robot"]),
         _solid(entry["table"]),
         frozen(entry["workspace"]),
         frozen(entry["work_area"]),

@@ -35,7 +35,13 @@ class BulletArm:
 
     def __init__(self, bullet: Bullet, robot: Robot, flags: int) -> None:
         self._bullet = bullet
-        self.body: int = bullet.loadURDF(str(robot.urdf), useFixedBase=True, flags=flags)
+        self.body: int = bullet.loadURDF(
+            str(robot.urdf),
+            robot.base.position,
+            robot.base.quaternion_xyzw,
+            useFixedBase=True,
+            flags=flags,
+        )
         count = bullet.getNumJoints(self.body)
         by_name = {bullet.getJointInfo(self.body, i)[12].decode(): i for i in range(count)}
         self.links: list[int] = [by_name.get(link.name, -1) for link in robot.links]

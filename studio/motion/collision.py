@@ -66,6 +66,7 @@ class CollisionChecker:
         self._arm = BulletArm(self._bullet, self.robot, pybullet.URDF_IGNORE_VISUAL_SHAPES)
         solids = [("table", cell.table)]
         solids += [(f.name, solid) for f in cell.fixtures.values() for solid in f.solids]
+        solids += [(f"keep-out box {n}", box) for n, box in enumerate(cell.keep_out, start=1)]
         self._solids = [(name, solid, self._bullet.add_fixed(solid)) for name, solid in solids]
         self._hulls = link_hulls(self.robot)
         self._links = list(self._hulls)

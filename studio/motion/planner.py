@@ -48,9 +48,24 @@ class Planner:
 
     def park(self, joints: Array, width: float, objects: Sequence[SceneObject]) -> Plan:
         """A path to the home posture, where the arm is clear of the cameras."""
+        return self.go("Park", self._robot.home, joints, width, objects)
+
+    def go(
+        self,
+        label: str,
+        goal: Array | Pose,
+        joints: Array,
+        width: float,
+        objects: Sequence[SceneObject],
+    ) -> Plan:
+        """A path to a posture, or to a pose of the hand."""
         around = Surroundings(tuple(map(Obstacle, objects)))
         self._require_clear_start(joints, width, around)
-        return Plan((self._free("Park", joints, self._robot.home, width, around),))
+        try:
+            end = next(self._postures(goal, joints)) if isinstance(goal, Pose) else goal
+            return Plan((self._free(label, joints, end, width, around),))
+        except PlanError as error:
+            raise PlanError(f"The arm cannot go there: {error}.", str(error)) from error
 
     def pick_and_place(
         self, goal: Goal, joints: Array, width: float, others: Sequence[SceneObject]
@@ -108,8 +123,8 @@ class Planner:
                 return Plan((
                     Open("Close", closed),
                     self._free("Reach", joints, down[0], closed, everything, direct=True),
-                    time_line(robot, "Approach", down, NEAR_SPEED),
-                    time_line(robot, "Push", stroke, PUSH_SPEED),
+                    time_line(robot, "Approach", down, NEAR_SPEED, careful=True),
+                    time_line(robot, "Push", stroke, PUSH_SPEED, careful=True),
                     time_line(robot, "Back off", back, PUSH_SPEED),
                     time_line(robot, "Retreat", rise, NEAR_SPEED),
                     self._free("Park", rise[-1], robot.home, closed, everything),
@@ -262,13 +277,13 @@ class Planner:
             self._free(
                 "Reach", joints, pick.back[-1], width, Surroundings((target, *rest)), direct
             ),
-            time_line(robot, "Approach", pick.back[::-1], NEAR_SPEED),
+            time_line(robot, "Approach", pick.back[::-1], NEAR_SPEED, careful=True),
             Close("Grasp", goal.force),
             time_line(robot, "Lift", pick.lift, 2 * NEAR_SPEED),
             self._free(
                 "Carry", pick.lift[-1], entry[-1], width, _carrying(grasp, target, rest), direct
             ),
-            time_line(robot, "Place", entry[::-1], NEAR_SPEED),
+            time_line(robot, "Place", entry[::-1], NEAR_SPEED, careful=True),
             Open("Release", release),
             time_line(robot, "Retreat", retreat, NEAR_SPEED),
             self._free("Park", retreat[-1], robot.home, release, Surroundings((placed, *rest))),

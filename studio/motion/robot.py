@@ -1,7 +1,7 @@
 """An arm's description and forward kinematics."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,9 +10,10 @@ from xml.etree import ElementTree
 import numpy as np
 
 from studio.core.arrays import Array, frozen
+from studio.core.hardware import Mount
 from studio.core.paths import RESOURCES
 from studio.core.pose import Pose
-from studio.motion.urdf import Geometry, numbers, origin
+from studio.motion.urdf import Geometry, numbers, origin, with_fingers_moved
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +33,26 @@ class Robot:
     prismatic joints are the fingers.
     """
 
-    def __init__(self, description: str) -> None:
-        entry = json.loads((RESOURCES / "robots" / f"{description}.json").read_bytes())
+    def __init__(self, mount: Mount) -> None:
+        entry = json.loads((RESOURCES / "robots" / f"{mount.description}.json").read_bytes())
+        entry |= asdict(mount.limits) if mount.limits else {}
+        self.base = mount.base
         self.name: str = entry["name"]
         package = entry["urdf"].get("package")
         folder = Path(str(files(package))) if package else RESOURCES / "robots"
         self.urdf: Path = folder / entry["urdf"]["path"]
+        if any(mount.fingertip):
+            self.urdf = with_fingers_moved(self.urdf, mount.fingertip)
         self.lower, self.upper = frozen(entry["lower"]), frozen(entry["upper"])
         self.velocity, self.acceleration = frozen(entry["velocity"]), frozen(entry["acceleration"])
         self.jerk, self.home = frozen(entry["jerk"]), frozen(entry["home"])
         self.min_width: float = entry["min_width"]
         self.max_width: float = entry["max_width"]
         self.max_force: float = entry["max_force"]
+        self.careful_force: float = entry["careful_force"]  # at which a careful move stops
+        self.tracking_limit: float = entry["tracking_limit"]  # between commanded and measured
+        # Where an arm without brakes lies down, before its torque goes off.
+        self.rest: Array | None = frozen(entry["rest"]) if "rest" in entry else None
 
         root = ElementTree.parse(self.urdf).getroot()
         elements = root.findall("link")
@@ -53,7 +62,7 @@ class Robot:
         self.fingers: list[int] = []
         # A joint's transform is terms · (1, sin q, 1 - cos q, slide), by Rodrigues' formula.
         self._terms = np.zeros((len(names), 4, 4, 4))
-        self._terms[0, 0] = np.eye(4)
+        self._terms[0, 0] = self.base.matrix
         self._axes = np.zeros((len(names), 3))
         for joint in root.findall("joint"):
             parent, child = (
@@ -77,7 +86,7 @@ class Robot:
             for name, parent, e in zip(names, parents, elements, strict=True)
         )
         self.hand_link = names.index(entry["hand_link"])
-        self.hand_offset = Pose.of(entry["hand_offset"])
+        self.hand_offset = Pose.of(np.add(entry["hand_offset"], mount.fingertip))
         near, far = ([names.index(name) for name in group] for group in entry["self_collision"])
         self.self_collision = [(a, b) for a in near for b in far]
 
@@ -121,5 +130,5 @@ def _hand(robot: Robot, joints: tuple[float, ...]) -> Pose:
 
 
 @cache
-def load_robot(description: str) -> Robot:
-    return Robot(description)
+def load_robot(mount: Mount | str) -> Robot:
+    return load_robot(Mount(mount)) if isinstance(mount, str) else Robot(mount)

@@ -35,10 +35,10 @@ def _timed(robot: Robot, path: Array, shortest: float) -> tuple[Array, Array]:
     return times, np.stack([np.interp(along, stations, column) for column in path.T], axis=1)
 
 
-def time_line(robot: Robot, label: str, path: Array, speed: float) -> Move:
+def time_line(robot: Robot, label: str, path: Array, speed: float, careful: bool = False) -> Move:
     """A straight hand motion, no faster than `speed` metres a second."""
     length = np.linalg.norm(robot.hand(path[-1]).position - robot.hand(path[0]).position)
-    return Move(label, *_timed(robot, path, max(float(length) / speed, SAMPLE)))
+    return Move(label, *_timed(robot, path, max(float(length) / speed, SAMPLE)), careful)
 
 
 def time_corners(robot: Robot, label: str, path: Array) -> Move:
@@ -62,4 +62,6 @@ def rest_of(robot: Robot, plan: Plan, joints: Array) -> Plan:
     index = int(np.argmin([miss.min() for miss in misses]))
     move, sample = carrying[index], min(int(misses[index].argmin()), len(misses[index]) - 2)
     eased = _timed(robot, move.joints[sample:], move.duration - float(move.times[sample]))
-    return replace(plan, steps=(Move(move.label, *eased), *steps[index + 1 :]))
+    return replace(
+        plan, steps=(Move(move.label, *eased, move.careful), *steps[index + 1 :]), rehearsed=""
+    )

@@ -1,14 +1,18 @@
 """The parts of a URDF file that the studio reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, parse, tostring
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from studio.core.arrays import Array
+from studio.core.files import write_atomically
+from studio.core.paths import USER
 from studio.core.pose import Pose
 
 if TYPE_CHECKING:
@@ -23,6 +27,18 @@ def origin(element: Element) -> Pose:
     found = element.find("origin")
     rotation = Rotation.from_euler("xyz", numbers(found, "rpy")).as_matrix()
     return Pose.of(numbers(found, "xyz"), rotation)
+
+
+def with_fingers_moved(urdf: Path, shift: Sequence[float]) -> Path:
+    """A copy in the cache, so that longer or bent fingers count in collisions too."""
+    root = parse(urdf).getroot()
+    for mesh in root.iter("mesh"):
+        mesh.set("filename", str(urdf.parent / mesh.attrib["filename"].removeprefix("package://")))
+    for place in root.findall("joint[@type='prismatic']/origin"):
+        place.set("xyz", " ".join(map(str, numbers(place, "xyz") + shift)))
+    path = USER.user_cache_path / "robots" / f"{sha256(text := tostring(root)).hexdigest()}.urdf"
+    write_atomically(path, text)
+    return path
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ TABLE_MARGIN = 0.003
 FIXTURE_MARGIN = 0.003
 ARM_MARGIN = 0.008
 LINK = 0.011  # Points closer than this belong to the same object.
-MIN_POINTS = 80
+MIN_POINTS, LEAST_SPECK = 80, 15
 
 
 def table_heights(points: Array) -> Array:
@@ -73,11 +73,25 @@ def loose_points(points: Array, cell: Workcell, arm: Sequence[tuple[Pose, Convex
     return points
 
 
-def find_objects(
+def raised(points: Array) -> Array:
+    """One view's points that stand clear of the table, however noisy its depth is."""
+    heights = table_heights(points)
+    below = heights[::37][(heights[::37] < 0) & (heights[::37] > -0.02)]  # Only noise is there.
+    return points[heights > TABLE_MARGIN + (3 * -np.median(below) if len(below) else 0)]
+
+
+def segment(
     frames: Sequence[Frame], cell: Workcell, arm: Sequence[tuple[Pose, Convex]]
-) -> tuple[SceneObject, ...]:
-    """Everything over the table that is not a fixture or the arm."""
-    views = [frame.points() for frame in frames]
-    points = np.vstack([view[table_heights(view) > TABLE_MARGIN] for view in views])
-    groups = split(loose_points(points, cell, arm))
-    return tuple(SceneObject(f"object {i + 1}", group) for i, group in enumerate(groups))
+) -> tuple[tuple[SceneObject, ...], tuple[SceneObject, ...]]:
+    """The objects over the table, and for a live arm, the specks that are too small to be one."""
+    points = loose_points(np.vstack([raised(frame.points()) for frame in frames]), cell, arm)
+    groups, specks = split(points), []
+    if cell.live:
+        taken = KDTree(np.vstack([np.zeros((0, 3)), *groups]))
+        specks = split(
+            points[taken.query(points, distance_upper_bound=LINK)[0] > LINK], LEAST_SPECK
+        )
+    return (
+        tuple(SceneObject(f"object {i + 1}", group) for i, group in enumerate(groups)),
+        tuple(SceneObject("something small", speck) for speck in specks),
+    )

@@ -1,5 +1,7 @@
 """The simulated arm, behind the `Arm` protocol."""
 
+import time
+
 import numpy as np
 import pybullet
 
@@ -16,17 +18,22 @@ _GAIN = 0.25
 class SimArm:
     """Torque-limited position servos, and two geared fingers that hold by friction."""
 
+    limits = None
+
     def __init__(self, bullet: Bullet, robot: Robot) -> None:
         self._bullet, self._robot = bullet, robot
         self._arm = BulletArm(bullet, robot, pybullet.URDF_IGNORE_VISUAL_SHAPES)
         self.body = body = self._arm.body
-        self._efforts = [bullet.getJointInfo(body, joint)[10] for joint in self._arm.joints]
+        self.efforts: list[float] = [
+            bullet.getJointInfo(body, joint)[10] for joint in self._arm.joints
+        ]
         left, right = self._arm.fingers
         gear = bullet.createConstraint(
             body, left, body, right, pybullet.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
         )
         bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=500)
-        self._time = 0.0
+        self._time = self._held_at = 0.0
+        self._enabled, self._opening = True, False
         self.inaccuracy: Inaccuracy | None = None
         self._width_goal: float | None = None
         self.reset()
@@ -43,27 +50,53 @@ class SimArm:
         states = self._bullet.getJointStates(self.body, [*self._arm.joints, *self._arm.fingers])
         positions = np.array([state[0] for state in states])
         joints = positions[:-2] - self._offsets
-        return ArmState(self._time, joints, float(positions[-2:].sum()), self._wrench(joints))
+        return ArmState(
+            self._time,
+            joints,
+            float(positions[-2:].sum()),
+            self._wrench(joints),
+            self._enabled,
+            held_at=self._held_at,
+        )
+
+    def torques(self) -> Array:
+        """What the joints' motors exert."""
+        return np.array([s[3] for s in self._bullet.getJointStates(self.body, self._arm.joints)])
+
+    def enable(self) -> None:
+        self._enabled = True
+
+    def release(self) -> None:
+        """It stays where it is, as if it had brakes."""
+        self._enabled = False
+
+    def close(self) -> None:
+        self.hold()
 
     def servo(self, joints: Array, velocities: Array) -> None:
         if self.inaccuracy:
             self.inaccuracy.follow(joints)
         self._bullet.setJointMotorControlArray(
             self.body, self._arm.joints, pybullet.POSITION_CONTROL,
-            (joints + self._offsets).tolist(), velocities.tolist(), self._efforts,
+            (joints + self._offsets).tolist(), velocities.tolist(), self.efforts,
             [_GAIN] * len(joints),
         )  # fmt: skip
 
     def hold(self) -> None:
         joints = self.read().joints
         self.servo(joints, 0 * joints)
+        self._held_at = time.monotonic()
 
     def move_fingers(self, width: float) -> None:
         self._width_goal = width
 
     def squeeze(self, force: float) -> None:
-        self._width_goal = None
-        self._drive_fingers(-FINGER_SPEED, force)
+        self.push_fingers(-FINGER_SPEED, force)
+
+    def push_fingers(self, speed: float, force: float) -> None:
+        """With no goal, as a motor under a constant voltage does. Positive opens."""
+        self._width_goal, self._opening = None, speed > 0
+        self._drive_fingers(speed, force)
 
     def before_step(self, seconds: float) -> None:
         """The gripper's own servo, and the arm's clock."""
@@ -72,8 +105,9 @@ class SimArm:
             width = sum(s[0] for s in self._bullet.getJointStates(self.body, self._arm.fingers))
             speed = max(-FINGER_SPEED, min(FINGER_SPEED, 25 * (self._width_goal - width)))
             self._drive_fingers(speed, min(40, self._robot.max_force))
-            if speed > FINGER_SPEED / 10:
-                self._renew_contacts()
+            self._opening = speed > FINGER_SPEED / 10
+        if self._opening:
+            self._renew_contacts()
 
     @property
     def _offsets(self) -> Array | float:

@@ -32,7 +32,7 @@ class Mirror:
             for solid in fixture.solids:
                 self._add(solid.mesh, (0.62, 0.45, 0.28), flat=True)
         self._objects: list[int] = []
-        self._time = 0.0
+        self._time, self.hand = 0.0, Pose()
 
     def stock(self, items: Sequence[Item]) -> None:
         for body in self._objects:
@@ -44,7 +44,7 @@ class Mirror:
         placed = [(body, Pose(frames[link])) for link, body in self._links]
         for body, pose in [*placed, *zip(self._objects, snapshot.poses, strict=False)]:
             self._bullet.resetBasePositionAndOrientation(body, pose.position, pose.quaternion_xyzw)
-        self._time = snapshot.time
+        self._time, self.hand = snapshot.time, Pose(self._robot.hand_frames(frames))
 
     def render(self, camera: Calibration) -> Frame:
         image, depth, _ = render(
@@ -67,9 +67,13 @@ class SimCamera:
 
     mirror: Mirror
     calibration: Calibration
+    recorded = False
 
     def capture(self) -> Frame:
-        return self.mirror.render(self.calibration)
+        return self.mirror.render(self.calibration.at(self.mirror.hand))
+
+    def close(self) -> None:
+        """The mirror is its owner's to close."""
 
     def halved(self) -> "SimCamera":
         """The same view at half the resolution, for a live feed."""

@@ -41,19 +41,25 @@ class World:
     """A workcell, its arm and some objects."""
 
     def __init__(self, cell: Workcell) -> None:
-        self.cell = cell
         self._bullet = bullet = Bullet()
         bullet.setGravity(0, 0, -9.81)
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=TIME_STEP, numSolverIterations=80, enableFileCaching=0,
             deterministicOverlappingPairs=1,
         )  # fmt: skip
-        self._fixed = {"table": [bullet.add_fixed(cell.table)]}
-        for name, fixture in cell.fixtures.items():
-            self._fixed[name] = [bullet.add_fixed(solid) for solid in fixture.solids]
+        self._fixed: dict[str, list[int]] = {}
+        self.refit(cell)
         self.arm = SimArm(bullet, load_robot(cell.robot))
         self._bodies: list[tuple[int, Array]] = []  # each with its origin, from its centre of mass
         self._pins: dict[int, int] = {}  # bodies and their constraints
+
+    def refit(self, cell: Workcell) -> None:
+        """With this workcell's table and fixtures, in place of the old ones."""
+        for body in (body for bodies in self._fixed.values() for body in bodies):
+            self._bullet.removeBody(body)
+        self.cell, self._fixed = cell, {"table": [self._bullet.add_fixed(cell.table)]}
+        for name, fixture in cell.fixtures.items():
+            self._fixed[name] = [self._bullet.add_fixed(solid) for solid in fixture.solids]
 
     def reset(self, items: Sequence[Item]) -> None:
         """Start afresh: the arm at home, and these objects in place of the old ones."""

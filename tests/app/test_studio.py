@@ -138,7 +138,7 @@ def test_dead_processes_are_named_and_can_be_restarted():
     with closing(Studio(processes=True)) as studio:
         studio.set_table(JOB, [standing("mug", 1)])
         for part in (studio.control, studio.sight, studio.compute):
-            psutil.Process(part.pid).kill()
+            psutil.Process(part.child.process.pid).kill()
         with pytest.raises(WorkerError, match="camera process has died"):
             studio.observe(JOB)
         while len(studio.dead()) < 3:

@@ -10,7 +10,7 @@ from studio.control.commands import Reach
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
 from studio.motion.hulls import arm_solids
-from studio.perception.segmentation import find_objects
+from studio.perception.segmentation import segment
 from studio.perception.verification import verify
 from tests.helpers import ROOMY_MUG, seen_from_above, standing
 
@@ -53,7 +53,7 @@ def test_a_table_that_is_off_its_calibration_is_still_removed(studio, cell, robo
         replace(frame, calibration=replace(frame.calibration, pose=error @ frame.calibration.pose))
         for frame in studio.observe(Job()).frames
     ]
-    objects = find_objects(frames, cell, arm_solids(robot, robot.home, 0.08))
+    objects, _ = segment(frames, cell, arm_solids(robot, robot.home, 0.08))
     assert max(np.ptp(item.points, axis=0).max() for item in objects) < 0.4
     assert any(np.linalg.norm(item.points.mean(axis=0)[:2] - [0.5, 0]) < 0.03 for item in objects)
 

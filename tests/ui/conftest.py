@@ -18,11 +18,11 @@ def start(qtbot, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     threads, windows = set(threading.enumerate()), []
 
-    def open_window(project=None):
-        # As at a real start. A sweep of all that the tests have loaded would outlast the heartbeat.
+    def open_window(project=None, cell="panda-table"):
+        # As at a real start. A busy machine must not pass for a frozen window, hence the patience.
         gc.collect()
         gc.freeze()
-        window = Window(Studio(processes=True), project)
+        window = Window(Studio(processes=True, cell=cell, patience=5), project)
         windows.append(window)
         window.show()
         qtbot.waitExposed(window)

@@ -187,7 +187,7 @@ def test_a_mesh_file_is_put_on_the_table_and_a_broken_one_is_explained(operator,
 
 
 def test_a_killed_compute_process_is_reported_and_restarted(operator):
-    psutil.Process(operator.desk.studio.compute.pid).kill()
+    psutil.Process(operator.desk.studio.compute.child.process.pid).kill()
     operator.until(lambda: "compute process has died" in operator.notices)
     operator.press("Restart")
     operator.press_primary("Solve")
