@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import trimesh
 from hypothesis import strategies as st
 
 from studio.core.pose import Pose
@@ -8,6 +9,7 @@ from studio.ndf.dataset import make_example
 from studio.sim.procedural import generate
 from studio.sim.shape import Item
 from studio.sim.sundries import Sundry
+from studio.sim.truth import find_loop
 
 ROOMY_MUG = 7  # the seed of a plain mug with a large handle
 DRAWN = Rect(150, 120, 0.4, 70, 40), Rect(420, 200, -1.1, 55, 30), Rect(260, 350, 0.1, 48, 38)
@@ -44,3 +46,17 @@ def drawing(scale=1):
     for rect, colour in zip(DRAWN, ((190, 40, 40), (30, 90, 190), (40, 140, 60)), strict=True):
         cv2.fillConvexPoly(fine, (4 * corners(rect) - 0.5).round().astype(np.int32), colour)
     return cv2.resize(fine, None, fx=scale / 4, fy=scale / 4, interpolation=cv2.INTER_AREA)
+
+
+def assert_hangs_and_grips(solution, seed, pose):
+    mesh = generate("mug", seed).mesh
+    surface = pose.apply(
+        trimesh.sample.sample_surface(trimesh.Trimesh(mesh.vertices, mesh.faces), 40000, seed=0)[0]
+    )
+    to_peg = solution.best("anchor").inverse()
+    assert np.linalg.norm(to_peg.apply(surface)[:, 1:], axis=1).min() > 0.005
+    assert np.linalg.norm((to_peg @ pose).apply(find_loop(mesh).opening), axis=1).min() < 0.006
+    x, y, z = np.abs(solution.best("grasp").inverse().apply(surface)).T
+    beside_pads = y[(x < 0.009) & (z < 0.009)]
+    assert (beside_pads < 0.008).any()
+    assert not (np.abs(beside_pads - solution.opening / 2 - 0.007) < 0.007).any()

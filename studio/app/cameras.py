@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from studio.core.errors import DeviceError
 from studio.core.frame import Frame
 from studio.core.hardware import SIMULATOR, Device
@@ -13,6 +15,7 @@ from studio.devices.drivers import driver
 from studio.motion.robot import load_robot
 from studio.sim.cameras import Mirror, SimCamera
 from studio.sim.shape import Item, Snapshot
+from studio.sim.stereo import calibration_error, stereo_depth
 
 
 class Cameras:
@@ -22,6 +25,8 @@ class Cameras:
         self._open: dict[Device, Camera] = {}
         self._mirror: Mirror | None = None
         self._items: Sequence[Item] = ()
+        self._noise: np.random.Generator | None = None
+        self._errors: dict[str, Pose] = {}  # of each camera's calibration, while there is noise
         self.use(cell, truth)
 
     def use(self, cell: Workcell, truth: Workcell) -> None:
@@ -40,6 +45,11 @@ class Cameras:
             self._mirror.stock(self._items)
             self.true = simulated_cameras(cell.name) | {c.name: c for c in truth.cameras}
 
+    def use_stereo(self, seed: int | None) -> None:
+        """Give simulated cameras stereo noise, and new calibration errors. None ends that."""
+        self._noise = None if seed is None else np.random.default_rng(seed)
+        self._errors = {}
+
     def stock(self, items: Sequence[Item]) -> None:
         self._items = items
         if self._mirror:
@@ -54,7 +64,7 @@ class Cameras:
         try:
             if isinstance(camera := self._camera(device), SimCamera):
                 camera.mirror.show(snapshot)
-                frame = self.retouch((camera.halved() if small else camera).capture(), snapshot)
+                frame = self.retouch(self._render(camera.halved() if small else camera), snapshot)
             else:
                 frame = camera.capture().thinned(1 + small)
         except DeviceError as error:
@@ -73,6 +83,17 @@ class Cameras:
             camera.close()
         if self._mirror:
             self._mirror.close()
+
+    def _render(self, camera: SimCamera) -> Frame:
+        if self._noise is None:
+            return camera.capture()
+        lens = camera.calibration
+        if lens.name not in self._errors:
+            self._errors[lens.name] = calibration_error(0.4 if lens.on_wrist else 0.8, self._noise)
+        frame = replace(
+            camera, calibration=replace(lens, pose=lens.pose @ self._errors[lens.name])
+        ).capture()
+        return replace(frame, depth=stereo_depth(frame.depth, lens.focal[0], self._noise))
 
     def _camera(self, device: Device) -> Camera:
         if device not in self._open:

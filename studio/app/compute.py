@@ -12,23 +12,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from studio.core.arrays import Array, thin
-from studio.core.demo import Demo
-from studio.core.goal import Goal, Push
+from studio.core.goal import Goal, Grasp, Push
 from studio.core.plan import Plan
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
-from studio.core.workcell import ContactKind, Workcell
+from studio.core.workcell import Workcell
 from studio.motion.ik import solve_ik
 from studio.motion.robot import load_robot
+from studio.ndf.recipe import Recipe
 from studio.ndf.solution import Colouring, Iteration, Solution
 from studio.sim.shape import Shape
 
 if TYPE_CHECKING:
     from studio.motion.collision import CollisionChecker
     from studio.motion.planner import Planner
-    from studio.ndf.network import DescriptorField
     from studio.ndf.solver import EncodedSkill
 
+REMEMBERED = 10  # encoded skills
 TOUCH = 0.002  # Teleop may touch things, so an overlap shallower than this is no collision.
 
 
@@ -46,19 +46,12 @@ class Compute:
 
     def __init__(self, cell: Workcell, model: Path) -> None:
         self.cell, self._model, self.robot = cell, model, load_robot(cell.robot)
-        self._skill: tuple[object, EncodedSkill] | None = None
+        self._skills: dict[object, EncodedSkill] = {}
 
     def use_torch(self) -> None:
         import torch
 
         torch.set_num_threads(1)  # The tensors are small, and the window needs the other core.
-
-    @cached_property
-    def _network(self) -> "DescriptorField":
-        from studio.ndf.weights import load_field
-
-        self.use_torch()
-        return load_field(self._model)
 
     @cached_property
     def _checker(self) -> "CollisionChecker":
@@ -72,24 +65,31 @@ class Compute:
 
         return Planner(self.cell, self._checker)
 
-    def encode(self, demos: Sequence[Demo], kind: ContactKind) -> Generator[str, None, None]:
-        """Make ready to solve with these demos. The last set is remembered."""
-        key = (tuple(demo.id for demo in demos), kind)
-        if self._skill is None or self._skill[0] != key:
+    def encoded(self, recipe: Recipe) -> Generator[str, None, "EncodedSkill"]:
+        """The skill, ready to solve with. It is encoded afresh if its model's file has changed."""
+        path = recipe.model or self._model
+        key = recipe.key, path.stat().st_mtime_ns if path.is_file() else None
+        if (skill := self._skills.pop(key, None)) is None:
             yield "Loading the model"
-            network = self._network
             from studio.ndf.solver import EncodedSkill
+            from studio.ndf.weights import load_model
 
+            self.use_torch()
+            network = load_model(path)
             yield "Encoding the demos"
-            self._skill = key, EncodedSkill(network, demos, kind, self.robot.max_width)
+            skill = EncodedSkill(network, recipe, self.robot.max_width)
+        self._skills = dict([*self._skills.items(), (key, skill)][-REMEMBERED:])
+        return skill
+
+    def encode(self, recipe: Recipe) -> Generator[str, None, None]:
+        yield from self.encoded(recipe)
 
     def solve(
-        self, demos: Sequence[Demo], kind: ContactKind, cloud: Array
+        self, recipe: Recipe, cloud: Array, on_table: bool = False
     ) -> Generator[str | float | Colouring | Iteration, None, Solution]:
-        yield from self.encode(demos, kind)
-        assert self._skill is not None
+        skill = yield from self.encoded(recipe)
         yield "Searching"
-        return (yield from self._skill[1].solve(cloud))
+        return (yield from skill.solve(cloud, on_table))
 
     def plan(
         self, goal: Goal | Push, joints: Array, width: float, others: Sequence[SceneObject]
@@ -97,6 +97,11 @@ class Compute:
         if isinstance(goal, Push):
             return self._planner.push(goal, joints, width, others)
         return (yield from self._planner.pick_and_place(goal, joints, width, others))
+
+    def place_held(
+        self, goal: Goal, grasp: Grasp, joints: Array, others: Sequence[SceneObject]
+    ) -> Generator[str, None, Plan]:
+        return (yield from self._planner.place_held(goal, grasp, joints, others))
 
     def park(
         self, joints: Array, width: float, objects: Sequence[SceneObject]

@@ -65,6 +65,10 @@ class Sight:
         yield f"Setting the {name} scene"
         return set_scene(name, self.cell.mat, np.random.default_rng(seed))
 
+    def use_stereo(self, seed: int | None) -> Generator[str, None, None]:
+        self.cameras.use_stereo(seed)
+        yield "Changing the cameras"
+
     def stock(self, items: Sequence[Item]) -> Generator[str, None, None]:
         self.cameras.stock(items)
         yield "Setting the table"

@@ -4,28 +4,31 @@ Every slow method blocks and takes a `Job`. The window calls them on worker thre
 """
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from studio.app.compute import Compute, Posture
 from studio.app.job import Job
+from studio.app.ndf_compute import find_in_hand, follow
 from studio.app.sight import Sight, View
+from studio.app.skills import declared_fixture, recipe_of
 from studio.app.station import Station
 from studio.app.take import Take
 from studio.control.commands import Grip, Run, Status
 from studio.core.arrays import Array, thin
-from studio.core.errors import InputError, MotionError
+from studio.core.errors import MotionError, PlanError
 from studio.core.frame import Frame
 from studio.core.goal import Goal, Grasp, Push
-from studio.core.plan import Expected, Plan
+from studio.core.plan import Close, Expected, Plan
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
-from studio.core.workcell import Fixture, Workcell
-from studio.ndf.solution import Solution
+from studio.core.workcell import Fixture
+from studio.ndf.solution import Followed, Solution
 from studio.perception.verification import Verdict, verify
 from studio.project.folder import Skill
 
+TOLERABLE = 0.004  # a shift in the hand that the first plan can bear, if there is no other
 STEADY = 0.2  # before a wrist camera looks
 AFTERWARDS = 0.5  # after parking, before the second look
 
@@ -52,15 +55,6 @@ class Prepared:
         assert plan.placement is not None
         ends = np.vstack([points, plan.placement.motion.apply(points)])
         return Expected(plan.grasp.pose.inverse().apply(points), ends)
-
-
-def fixture_of(cell: Workcell, skill: Skill) -> Fixture:
-    if (fixture := cell.fixtures.get(skill.record.fixture)) is None:
-        raise InputError(
-            f"The skill '{skill.record.name}' needs a fixture named '{skill.record.fixture}'. "
-            f"This table has: {', '.join(cell.fixtures) or 'none'}."
-        )
-    return fixture
 
 
 def _go(
@@ -149,7 +143,7 @@ class Studio(Station):
         self.require_current(scene)
         if not scene.arm_clear:
             raise MotionError("The arm was in the cameras' way. Park it and look again.")
-        take = Take(scene, target, fixture_of(self.cell, skill), self.robot.name)
+        take = Take(scene, target, declared_fixture(self.cell, skill), self.robot.name)
         self.guard(scene.others(target), take.fixture)
         self.control.listeners.append(take.on_report)
         return take
@@ -168,12 +162,15 @@ class Studio(Station):
 
     def warm_up(self, job: Job, skill: Skill) -> None:
         """Load the model and encode the demos now, so that `solve` need not."""
-        self.compute.call(job, Compute.encode, skill.demos, fixture_of(self.cell, skill).contact)
+        self.compute.call(job, Compute.encode, recipe_of(self.cell, skill))
 
     def solve(self, job: Job, skill: Skill, cloud: Array) -> Solution:
-        """Search for the skill's poses. The job is told of every iteration."""
-        contact = fixture_of(self.cell, skill).contact
-        return self.compute.call(job, Compute.solve, skill.demos, contact, cloud)
+        """Search for the skill's poses, on a cloud in the world. The job sees every iteration."""
+        return self.compute.call(job, Compute.solve, recipe_of(self.cell, skill), cloud, True)
+
+    def follow(self, job: Job, skill: Skill, cloud: Array) -> Followed:
+        """The skill's poses on the next cloud of a moving object."""
+        return self.compute.call(job, follow, recipe_of(self.cell, skill), cloud)
 
     def plan(self, job: Job, scene: Scene, goal: Goal | Push) -> Prepared:
         """Choose a grasp and a placement and plan the motion, or raise `PlanError`."""
@@ -182,10 +179,48 @@ class Studio(Station):
         plan = self.compute.call(job, Compute.plan, goal, status.joints, status.width, others)
         return Prepared(self.rehearsed(job, plan, others), scene, goal)
 
-    def execute(self, job: Job, prepared: Prepared) -> None:
+    def execute(self, job: Job, prepared: Prepared, look_in_hand: bool = True) -> None:
+        """If the goal has a `body`, the arm pauses after the lift while the cameras find it.
+
+        Should it have shifted in the hand, the rest is planned again, and reported to the job.
+        """
         self.require_current(prepared.scene)
         self.guard(prepared.others, None)
-        self.run(job, Run(prepared.plan), prepared.expected, prepared.scene)
+        plan, goal, stops = prepared.plan, prepared.goal, self.control.stops
+        if not (look_in_hand and isinstance(goal, Goal) and goal.body is not None and plan.grasp):
+            self.run(job, Run(plan), prepared.expected, prepared.scene)
+            return
+        lifted = 2 + [isinstance(step, Close) for step in plan.steps].index(True)
+        self.run(
+            job, Run(replace(plan, steps=plan.steps[:lifted])), prepared.expected, prepared.scene
+        )
+        job.report("Look in the hand")
+        rest, status = replace(plan, steps=plan.steps[lifted:]), self.report(job).status
+        seen = self.look_in_hand(job.quietly(), goal.body, plan.grasp.pose)
+        if seen:
+            grasp = replace(plan.grasp, pose=seen)
+            try:
+                rest = self.compute.call(
+                    job.quietly(), Compute.place_held, goal, grasp, status.joints, prepared.others
+                )
+            except PlanError as error:
+                shift = (seen @ plan.grasp.pose.inverse()).apply(goal.body) - goal.body
+                if np.linalg.norm(shift, axis=1).mean() > TOLERABLE:
+                    raise MotionError(f"{error} The arm still holds it.") from error
+            else:
+                prepared = replace(
+                    prepared, plan=replace(rest, steps=plan.steps[:lifted] + rest.steps)
+                )
+                job.report(prepared)
+        self.require_no_stop(stops)
+        self.run(job, Run(rest), prepared.expected)
+
+    def look_in_hand(self, job: Job, points: Array, grasp: Pose) -> Pose | None:
+        """Where the resting hand is among the held object's `points`, if it is not at `grasp`."""
+        hand, scene = self.report(job).status.hand, self.observe(job)
+        if not self.is_current(scene):
+            return None
+        return self.compute.call(job, find_in_hand, points, grasp, hand, scene.objects)
 
     def verify(self, job: Job, prepared: Prepared, fixture: Fixture) -> tuple[Verdict, Scene]:
         """Look again, and say whether the object is where it should be."""

@@ -16,14 +16,15 @@ from studio.core.errors import InputError
 from studio.core.frame import Frame
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
+from studio.core.site import Site, find_site
 from studio.core.workcell import Fixture
 from studio.project.folder import DemoFiles
-from studio.project.records import DemoRecord, PoseRecord
+from studio.project.records import DemoRecord, PoseRecord, SiteRecord
 from studio.project.streams import StreamWriter
 
 MAX_SECONDS = 30 * 60
 NEAR_OBJECT = 0.04  # A grasp farther than this from the object's points caught something else.
-NEAR_FIXTURE = 0.03
+WAY_IN = 0.05  # how far back along the hand's path the approach is taken from
 THUMBNAIL = 128
 RECENT = 2400  # statuses kept for plotting: 20 s
 
@@ -34,7 +35,7 @@ def _encoded(image: Image.Image, kind: str) -> bytes:
 
 
 class Take:
-    """Follows the object through every grasp and release, from the arm's reports alone."""
+    """Follows the object through every grasp and release, from the arm's reports."""
 
     def __init__(self, scene: Scene, target: SceneObject, fixture: Fixture, robot: str) -> None:
         self.scene, self.target, self.fixture, self._robot = scene, target, fixture, robot
@@ -45,7 +46,8 @@ class Take:
         self.motion = Pose()  # of the object, since its cloud was taken
         self.spoiled = ""  # why the take cannot be used, whatever happens next
         self._release: Pose | None = None
-        self._placed, self._width = False, 0.0
+        self._site: Site | None = None
+        self._width = 0.0
         self._streams, self._lock = StreamWriter(), threading.Lock()
         self._created = datetime.now(UTC)
 
@@ -56,7 +58,7 @@ class Take:
             return self.spoiled
         if self.grasp is None:
             return "Grasp the object first."
-        if not self._placed:
+        if not self._site:
             return f"Bring the object to the {self.fixture.name}, and let go of it there."
         return ""
 
@@ -67,7 +69,7 @@ class Take:
     def on_report(self, report: Report) -> None:
         status = report.status
         if self.seconds > MAX_SECONDS:
-            if not self._placed:
+            if not self._site:
                 self.spoiled = f"A take can last {MAX_SECONDS // 60} minutes. Re-record."
             return
         self._record(status)
@@ -76,16 +78,24 @@ class Take:
             grasp = self.motion.inverse() @ status.hand
             if np.linalg.norm(self.target.points - grasp.position, axis=1).min() > NEAR_OBJECT:
                 return
-            self.grasp, self._width, self._placed = grasp, status.width, False
+            self.grasp, self._width, self._site = grasp, status.width, None
         if holding and self.grasp:
             self.motion = status.hand @ self.grasp.inverse()
         elif self.holding and status.grip is Grip.LOST:
             self.spoiled = "The object slipped, so its place is no longer known. Re-record."
         elif self.holding:
             self._release = status.hand
-            gap = self.fixture.solids[0].distance(self.points(), 2 * NEAR_FIXTURE).min()
-            self._placed = bool(gap < NEAR_FIXTURE)
+            ways = (
+                earlier.hand.position - status.hand.position for earlier in reversed(self.recent)
+            )
+            way_in = next((way for way in ways if np.linalg.norm(way) > WAY_IN), np.zeros(3))
+            self._site = find_site(self.fixture, self.points(), way_in)
         self.holding = holding
+
+    def correct(self, grasp: Pose) -> None:
+        """The cameras have found the hand at `grasp` on the object that it holds."""
+        if self.holding:
+            self.grasp = grasp
 
     def on_frame(self, frame: Frame) -> None:
         if self.recent and self.seconds <= MAX_SECONDS:
@@ -96,7 +106,7 @@ class Take:
 
     def files(self, source: Literal["teleop", "scripted"]) -> DemoFiles:
         """The finished demo. Nothing more is recorded after this."""
-        if self.missing or self.grasp is None or self._release is None:
+        if self.missing or self.grasp is None or self._release is None or self._site is None:
             raise InputError(self.missing)
         record = DemoRecord(
             created=self._created,
@@ -105,20 +115,12 @@ class Take:
             simulated=True,
             seconds=self.seconds,
             grasp=PoseRecord.of(self.grasp),
-            anchor=PoseRecord.of(self.motion.inverse() @ self._anchor()),
+            anchor=PoseRecord.of(self.motion.inverse() @ self._site.on(self.fixture).anchor),
             release=PoseRecord.of(self._release),
             width_m=self._width,
+            site=SiteRecord.of(self._site),
         )
         return DemoFiles(record, self.target.points, self._thumbnail(), self._streams.finish())
-
-    def _anchor(self) -> Pose:
-        """The fixture's anchor, slid along the peg or the surface to where the object was left."""
-        anchor = self.fixture.anchor
-        local = anchor.inverse().apply(self.points())
-        if self.fixture.contact == "surface":
-            return anchor @ Pose.of((*local[:, :2].mean(axis=0), 0))
-        around = local[np.linalg.norm(local[:, 1:], axis=1).argsort()[: len(local) // 30]]
-        return anchor @ Pose.of((around[:, 0].mean(), 0, 0))
 
     def _thumbnail(self) -> bytes:
         """The object, from the camera that sees it widest."""

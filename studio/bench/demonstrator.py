@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from studio.app.job import Job
-from studio.app.studio import Studio
+from studio.app.studio import Prepared, Studio
 from studio.bench.tasks import Task, Truth
 from studio.bench.world import world_of
 from studio.core.errors import MotionError, PlanError
@@ -36,10 +36,16 @@ def demonstrate(studio: Studio, task: Task, skill: Skill, number: int) -> DemoFi
         tuple(Grasp(pose @ grasp @ twin, opening) for twin in GRIPPER_SYMMETRIES),
         tuple(placements(fixture, pose @ anchor)),
         task.force,
+        body=scene.objects[0].points,
     )
     take = studio.begin_take(skill, scene, goal.target)
+
+    def on_item(item: object) -> None:
+        if isinstance(item, Prepared) and item.plan.grasp:
+            take.correct(item.plan.grasp.pose)
+
     try:
-        studio.execute(job, studio.plan(job, scene, goal))
+        studio.execute(Job(on_item), studio.plan(job, scene, goal))
     except (PlanError, MotionError):
         studio.resume(job)
         return None

@@ -2,9 +2,9 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,172 +13,150 @@ import numpy as np
 from numpy.random import Generator
 from scipy.stats import binomtest
 
-from studio.app.compute import Compute
-from studio.app.job import Job
-from studio.app.messages import SetTable
-from studio.app.studio import Studio
+from studio.app.parallel import Pool
+from studio.bench.ndf_trial import Case, Conditions, Outcome, Trials
 from studio.bench.tasks import Task, Truth
-from studio.bench.world import world_of
-from studio.control.commands import Grip, Run
-from studio.core.errors import InputError, MotionError, StudioError
-from studio.core.plan import Close, Plan
-from studio.core.pose import Pose
-from studio.core.symmetry import GRIPPER_SYMMETRIES
-from studio.motion.ik import postures, straight_line
-from studio.motion.timing import time_line
-from studio.ndf.solution import Solution, placements
-from studio.project.folder import Skill
-from studio.project.meshes import SUFFIXES
+from studio.core.demo import QUERY_SIGMA
+from studio.core.errors import InputError
+from studio.core.workcell import load_workcell
+from studio.motion.robot import load_robot
+from studio.ndf.queries import Queries
+from studio.ndf.recipe import Recipe
+from studio.ndf.solution import CONFIDENT
+from studio.project.meshes import mesh_paths, read_mesh
+from studio.sim.decomposition import decompose
 from studio.sim.procedural import generate
-from studio.sim.shape import Item, Shape
-from studio.sim.staging import resting, upright
+from studio.sim.shape import Shape
+from studio.sim.staging import floating, resting, upright
 
-PENETRATION = 0.001  # Bullet's own padding of every hull
 SCALES = (0.85, 1.15)
+_POSES = {"upright": upright, "resting": resting, "floating": floating}
+_CLUTTER = ("box", "bottle", "cup", "box", "mug")
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """For each figure, the stage at which the trial failed; empty for a success."""
+class Series:
+    """Some trials of one task."""
 
-    paper: str
-    executed: str
-    seconds: float | None = None
-    verdict_right: bool | None = None
-    reason: str = ""  # what the studio said when it refused or gave up
+    task: Task
+    trials: int
+    seed: int
+    conditions: Conditions
+    meshes: Path | None
+    pool: Pool
+    report: Callable[[str], None]
 
-
-def _grasp_holds(studio: Studio, item: Item, solution: Solution, force: float) -> bool:
-    """Start with the hand at the best grasp, close it, and lift."""
-    job, world, robot = Job(), world_of(studio), studio.robot
-    for twin in GRIPPER_SYMMETRIES:
-        for joints in postures(robot, solution.best("grasp") @ twin, robot.home):
-            if (lift := straight_line(robot, joints, np.array([0, 0, 0.1]))) is None:
+    def cases(self) -> tuple[list[Case], list[str]]:
+        """The tables to work on, and what was excluded on the way."""
+        rng, cell = np.random.default_rng(self.seed), load_workcell()
+        max_width, shapes = load_robot(cell.robot).max_width, self._shapes(rng)
+        cases, objects, poses = list[Case](), list[str](), list[str]()
+        while len(cases) < self.trials:
+            truth = Truth(self.task, shape := next(shapes), max_width)
+            # Past a tenth of all objects, an impossible one counts as a failure.
+            if (why := truth.exclusion()) and 9 * (len(objects) + 1) <= self.trials:
+                objects.append(f"{shape.name}: {why}")
                 continue
-            studio.set_table(job, [item])
-            world.arm.reset(joints, solution.opening)
-            if world.gap(0, "arm") < -2 * PENETRATION:  # The fingers are padded too.
-                return False
-            studio.control.host.controller.restart()  # type: ignore[attr-defined]
-            try:
-                studio.run(job, Run(Plan((Close("", force), time_line(robot, "", lift, 0.2)))))
-            except MotionError:
-                studio.resume(job)
-                return False
-            studio.pause(job, 1.0)
-            return studio.report(job).status.grip is Grip.HOLDING and world.gap(0, "table") > 0.02
-    return False
+            items = [_POSES[self.conditions.poses](cell, shape, rng)]
+            if truth.offers_no_grasp(items[0].pose):
+                poses.append(f"{shape.name}: upside down, it offers no grasp")
+                if len(poses) > 50 * self.trials:
+                    raise InputError("These objects never come to rest in a pose with a grasp.")
+                continue
+            for index in range(self.conditions.clutter):
+                other = generate(_CLUTTER[index % len(_CLUTTER)], int(rng.integers(2**32)))
+                items.append(upright(cell, other, rng, items))
+            cases.append(Case(tuple(items), truth, int(rng.integers(2**32))))
+        return cases, objects + poses
+
+    def run(self, recipes: Mapping[str, Recipe], cases: Sequence[Case]) -> dict[str, list[Outcome]]:
+        """Each recipe's outcomes, in the order of the cases."""
+        outcomes: dict[str, list[Outcome]] = {name: [] for name in recipes}
+        with closing(Trials(self.task, recipes, self.task.force, self.conditions)) as trials:
+            for number, found in enumerate(self.pool.map(trials, cases)):
+                for name, outcome in found.items():
+                    outcomes[name].append(outcome)
+                first = next(iter(found.values()))
+                self.report(
+                    f"{number + 1}/{len(cases)} {cases[number].items[0].shape.name}: confidence "
+                    f"{first.confidence:.2f}, paper metric {first.paper or 'ok'}, "
+                    f"executed {first.executed or 'ok'}. {first.reason}"
+                )
+        return outcomes
+
+    def _shapes(self, rng: Generator) -> Iterator[Shape]:
+        """Procedural objects that training never saw, or a folder's meshes at random scales."""
+        if self.meshes is None:
+            while True:
+                yield generate(self.task.kind, int(rng.integers(2**32)), varied=True)
+        folder = self.meshes / self.task.kind
+        paths = mesh_paths(folder if folder.is_dir() else self.meshes)[: 2 * self.trials]
+        self.report(f"Splitting {len(paths)} meshes into convex parts")
+        shapes = [decompose(path.stem, read_mesh(path)) for path in paths]
+        for index in count():
+            yield shapes[index % len(shapes)].scaled(rng.uniform(*SCALES))
 
 
-def _paper_failure(
-    studio: Studio, task: Task, truth: Truth, item: Item, seen_at: Pose, solution: Solution
-) -> str:
-    """Judge the solver's first grasp and first anchor, with no planner to choose among them."""
-    if not _grasp_holds(studio, item, solution, task.force):
-        return "grasp"
-    world, fixture = world_of(studio), studio.cell.fixtures[task.fixture]
-    placement = min(placements(fixture, solution.best("anchor")), key=lambda option: option.cost)
-    studio.control.send(SetTable((replace(item, pose=placement.motion @ seen_at),)))
-    if world.gap(0, fixture.name) < -PENETRATION:
-        return "penetration"
-    studio.pause(Job(), 2.0)
-    return "" if truth.is_done(world, fixture) else "placement"
-
-
-def run_trial(studio: Studio, task: Task, skill: Skill, truth: Truth, item: Item) -> Outcome:
-    job, world, fixture = Job(), world_of(studio), studio.cell.fixtures[task.fixture]
-    studio.set_table(job, [item])
-    scene, seen_at = studio.observe(job), world.poses()[0]
-    if not scene.objects:
-        return Outcome("perception", "perception")
-    target = scene.objects[0]
-    try:
-        solution = studio.solve(job, skill, target.points)
-    except InputError:
-        return Outcome("solve", "solve")
-    stage, reason, right, steps = "plan", "", None, list[object]()
-    try:
-        prepared = studio.plan(job, scene, solution.goal(target, fixture, skill.record.force_n))
-        studio.execute(Job(steps.append), prepared)
-        studio.pause(job, 1.5)
-        verdict = studio.verify(job, prepared, fixture)[0]
-        stage = "" if truth.is_done(world, fixture) else "final pose"
-        right = (verdict.outcome == "worked") == (not stage)
-    except StudioError as error:
-        reason = str(error)
-        stage = next((s.lower() for s in reversed(steps) if s and isinstance(s, str)), stage)
-        studio.resume(job)
-    paper = _paper_failure(studio, task, truth, item, seen_at, solution)
-    return Outcome(paper, stage, solution.seconds, right, reason)
-
-
-def _shapes(studio: Studio, task: Task, meshes: Path | None, rng: Generator) -> Iterator[Shape]:
-    """Procedural objects that training never saw, or a folder's meshes at random scales."""
-    if meshes is None:
-        while True:
-            yield generate(task.kind, int(rng.integers(2**32)))
-    folder = meshes / task.kind if (meshes / task.kind).is_dir() else meshes
-    paths = sorted(path for path in folder.glob("*") if path.suffix.lower() in SUFFIXES)
-    if not paths:
-        raise InputError(f"{folder} holds no mesh files ({', '.join(SUFFIXES)}).")
-    shapes = [studio.compute.call(Job(), Compute.load_shape, path) for path in paths]
-    for index in count():
-        yield shapes[index % len(shapes)].scaled(rng.uniform(*SCALES))
-
-
-def _rate(stages: list[str]) -> tuple[float, list[float], dict[str, int]]:
+def rate(stages: Sequence[str]) -> tuple[float, list[float], dict[str, int]]:
+    """The share of empty `stages`, its 95% Wilson interval, and a count of the others."""
     wins = stages.count("")
     interval = binomtest(wins, len(stages)).proportion_ci(method="wilson")
-    return (
-        wins / len(stages),
-        [round(float(end), 3) for end in interval],
-        dict(Counter(filter(None, stages))),
-    )
+    ends = [round(float(end), 3) for end in interval]
+    return round(wins / len(stages), 3), ends, dict(Counter(filter(None, stages)))
 
 
-def bench_ndf(
-    task: Task,
-    skill: Skill,
-    poses: str,
-    meshes: Path | None,
-    trials: int,
-    seed: int,
-    report: Callable[[str], None],
-) -> dict[str, Any]:
+def bench_ndf(series: Series, recipe: Recipe) -> dict[str, Any]:
     """Run the trials, and return the figures."""
-    rng = np.random.default_rng(seed)
-    outcomes: list[Outcome] = []
-    excluded: list[str] = []
-    with closing(Studio()) as studio:
-        for shape in _shapes(studio, task, meshes, rng):
-            if len(outcomes) == trials:
-                break
-            truth = Truth(task, shape, studio.robot.max_width)
-            # Past a tenth of all objects, an impossible one counts as a failure.
-            if (why := truth.exclusion()) and 9 * (len(excluded) + 1) <= trials:
-                excluded.append(f"{shape.name}: {why}")
-                continue
-            item = (resting if poses == "resting" else upright)(studio.cell, shape, rng)
-            outcomes.append(outcome := run_trial(studio, task, skill, truth, item))
-            report(
-                f"{len(outcomes)}/{trials} {shape.name}: paper metric "
-                f"{outcome.paper or 'ok'}, executed {outcome.executed or 'ok'}. {outcome.reason}"
-            )
-    paper, executed = _rate([o.paper for o in outcomes]), _rate([o.executed for o in outcomes])
+    cases, excluded = series.cases()
+    outcomes = series.run({"": recipe}, cases)[""]
+    rates = {"paper_metric": rate([o.paper for o in outcomes])}
+    if series.conditions.execute:
+        rates["executed"] = rate([o.executed for o in outcomes])
     seconds = [o.seconds for o in outcomes if o.seconds is not None]
     verdicts = [o.verdict_right for o in outcomes if o.verdict_right is not None]
+    sure = [o for o in outcomes if o.confidence >= CONFIDENT]
     return {
-        "task": task.name,
-        "poses": poses,
-        "demos": len(skill.stored),
-        "seed": seed,
-        "trials": trials,
-        "paper_metric": paper[0],
-        "executed": executed[0],
-        "interval_95": {"paper_metric": paper[1], "executed": executed[1]},
+        "task": series.task.name,
+        **asdict(series.conditions),
+        "demos": len(recipe.demos),
+        "seed": series.seed,
+        "trials": series.trials,
+        "paper_metric": rates["paper_metric"][0],
+        "executed": rates["executed"][0] if "executed" in rates else None,
+        "interval_95": {name: figures[1] for name, figures in rates.items()},
         "excluded": excluded,
-        "failures": {"paper_metric": paper[2], "executed": executed[2]},
+        "failures": {name: figures[2] for name, figures in rates.items()},
+        "restaged": sum(o.restaged for o in outcomes),
+        "confident": len(sure),
+        "confident_successes": {
+            "paper_metric": sum(not o.paper for o in sure),
+            "executed": sum(not o.executed for o in sure) if "executed" in rates else None,
+        },
         "verdicts_right": f"{sum(verdicts)} of {len(verdicts)}",
         "solve_seconds_median": round(statistics.median(seconds), 3) if seconds else None,
         "solve_seconds_max": round(max(seconds), 3) if seconds else None,
     }
+
+
+def bench_ablations(series: Series, recipe: Recipe) -> list[dict[str, Any]]:
+    """The paper's ablations, each on the same clouds."""
+
+    def scaled(factor: float) -> Recipe:
+        queries = Queries(factor * QUERY_SIGMA)
+        return replace(recipe, grasp_queries=queries, anchor_queries=queries)
+
+    recipes = {
+        "as shipped": recipe,
+        "first layer": replace(recipe, layers="first"),
+        "last layer": replace(recipe, layers="last"),
+        **{f"queries × {factor:g}": scaled(factor) for factor in (0.1, 5.0)},
+        **{f"demos: {n}": replace(recipe, demos=recipe.demos[:n]) for n in (1, 5)},
+    }
+    rows = []
+    for name, outcomes in series.run(recipes, series.cases()[0]).items():
+        share, interval, failures = rate([o.paper for o in outcomes])
+        rows.append({
+            "variant": name, "trials": series.trials, "paper_metric": share,
+            "interval_95": interval, "failures": failures,
+        })  # fmt: skip
+    return rows

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import trimesh
 
 from studio.core.errors import InputError
 from studio.core.pose import Pose
@@ -14,6 +15,7 @@ from studio.sim.world import World
 PEG_RADIUS = 0.005
 PEG_PLAY = 0.002  # Bullet pads every hull by 1 mm, and a peg needs some room beyond that.
 GRASP_DEPTH = 0.018
+FINGERTIP = 0.01
 TOUCHING = 0.002
 
 
@@ -31,6 +33,7 @@ TASKS = {
         Task("mug-on-rack", "mug", "rack", 40.0),
         Task("bowl-on-shelf", "bowl", "shelf", 50.0),
         Task("bottle-on-shelf", "bottle", "shelf", 40.0),
+        Task("pan-on-shelf", "pan", "shelf", 60.0),  # no starter skill: see docs/training.md
     )
 }
 
@@ -58,6 +61,16 @@ class Truth:
             return "its top does not fit the gripper"
         return ""
 
+    def offers_no_grasp(self, pose: Pose) -> bool:
+        """Whether it is a bowl upside down, wider than the gripper a fingertip under its top."""
+        if self._task.kind != "bowl" or pose.rotation[2, 2] > -0.9:
+            return False
+        solid = trimesh.Trimesh(self._mesh.vertices, self._mesh.faces, process=False)
+        outline = trimesh.intersections.mesh_plane(solid, (0, 0, 1), (0, 0, FINGERTIP))
+        angles = np.radians(range(0, 180, 10))
+        widths = np.ptp(outline.reshape(-1, 3)[:, :2] @ [np.cos(angles), np.sin(angles)], axis=0)
+        return bool(widths.min() > self._max_width - 0.005)
+
     def demonstration(self) -> tuple[Pose, float, Pose]:
         """A good grasp, the width that it closes to, and the anchor, in the object's frame."""
         if self._loop is not None:
@@ -65,6 +78,8 @@ class Truth:
             return *wall_grasp(self._mesh, float(np.arctan2(-y, -x)), GRASP_DEPTH), self._loop.frame
         if self._task.kind == "bowl":
             return *wall_grasp(self._mesh, np.pi / 2, 0.014), Pose()
+        if self._task.kind == "pan":
+            return *self._handle(), Pose()
         return *self._neck(), Pose()
 
     def is_done(self, world: World, fixture: Fixture) -> bool:
@@ -86,3 +101,12 @@ class Truth:
         height = vertices[:, 2].max() - GRASP_DEPTH
         width = np.ptp(vertices[vertices[:, 2] > height - 0.01][:, 1])
         return Pose.from_axes((0, 0, height), (1, 0, 0), (0, 0, -1)), float(width)
+
+    def _handle(self) -> tuple[Pose, float]:
+        """A grasp from above, across a pan's handle, near the pan."""
+        vertices = self._mesh.vertices
+        x = -vertices[:, 0].min() + 0.025
+        solid = trimesh.Trimesh(vertices, self._mesh.faces, process=False)
+        outline = trimesh.intersections.mesh_plane(solid, (1, 0, 0), (x, 0, 0)).reshape(-1, 3)
+        pose = Pose.from_axes((x, 0, outline[:, 2].mean()), (1, 0, 0), (0, 0, -1))
+        return pose, float(np.ptp(outline[:, 1]))

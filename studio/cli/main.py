@@ -73,7 +73,7 @@ def build_parser() -> argparse.ArgumentParser:
     ndf = command(top, "ndf", "", "Neural Descriptor Fields").add_subparsers(
         metavar="COMMAND", required=True
     )
-    solve = command(ndf, "solve", "ndf_solve", "find a skill's grasp and anchor on point clouds")
+    solve = command(ndf, "solve", "ndf.solve", "find a skill's grasp and anchor on point clouds")
     solve.add_argument(
         "clouds", nargs="+", type=Path, metavar="CLOUD", help=".npy, .ply, .pcd or .xyz, in metres"
     )
@@ -85,10 +85,32 @@ def build_parser() -> argparse.ArgumentParser:
         default=argparse.SUPPRESS,
         help="default: the starter skills",
     )
-    train = command(ndf, "train", "ndf_train", "train the descriptor field on procedural shapes")
-    train.add_argument("--shapes", type=_count, default=12000)
+    solve.add_argument(
+        "--follow", action="store_true", help="the clouds are of one moving object, in order"
+    )
+    bring = command(ndf, "import", "ndf.import_demos", "make a skill of ndf_robot demonstrations")
+    bring.add_argument("folder", type=Path, metavar="DIR")
+    use = command(ndf, "use", "ndf.use", "give a skill another model, or the shipped one again")
+    use.add_argument("model", type=Path, nargs="?", metavar="FILE", help=".safetensors or .pth")
+    for each in (bring, use):
+        each.add_argument("--skill", required=True, metavar="NAME")
+        each.add_argument("--project", type=Path, required=True, metavar="DIR")
+    train = command(ndf, "train", "ndf.train", "train the descriptor field, or fine-tune it")
+    train.add_argument(
+        "--out", type=Path, required=True, metavar="FILE", help="a .safetensors file"
+    )
+    train.add_argument("--meshes", type=Path, metavar="DIR", help="fine-tune on these")
+    origin = train.add_mutually_exclusive_group()
+    origin.add_argument(
+        "--from", dest="base", type=Path, metavar="FILE", help="weights to start from"
+    )
+    origin.add_argument("--scratch", action="store_true", help="start from random weights")
+    train.add_argument("--resume", action="store_true", help="go on where --out left off")
+    train.add_argument("--shapes", type=_count, help="default: 12000, or 900 to fine-tune")
+    train.add_argument("--steps", type=_count, help="default: 20000, or 3000 to fine-tune")
+    train.add_argument("--seed", type=_seed, default=0)
     show = command(
-        ndf, "demonstrate", "ndf_demonstrate", "record demos with the scripted demonstrator"
+        ndf, "demonstrate", "ndf.demonstrate", "record demos with the scripted demonstrator"
     )
     show.add_argument("--project", type=Path, required=True, metavar="DIR")
 
@@ -134,7 +156,7 @@ def build_parser() -> argparse.ArgumentParser:
     layout.add_argument(
         "--model", choices=["transformer", "no-pretraining", "lstm", "mlp"], default="transformer"
     )
-    for each, steps in ((train, 20000), (corners, 8000), (layout, 6000)):
+    for each, steps in ((corners, 8000), (layout, 6000)):
         each.add_argument(
             "--out", type=Path, required=True, metavar="FILE", help="a new .safetensors file"
         )
@@ -142,14 +164,33 @@ def build_parser() -> argparse.ArgumentParser:
         each.add_argument("--seed", type=_seed, default=0)
 
     bench = command(top, "bench", "", "benchmarks").add_subparsers(metavar="COMMAND", required=True)
-    trials = command(bench, "ndf", "bench_ndf", "success on unseen objects, in simulation")
-    for each in (show, trials):
+    trials = command(bench, "ndf", "ndf.bench", "success on unseen objects, in simulation")
+    trials.add_argument("--paper-only", action="store_true", help="do not execute")
+    trials.add_argument(
+        "--blind", action="store_true", help="do not look at the object in the hand"
+    )
+    ablate = command(bench, "ndf-ablations", "ndf.bench_ablations", "layers, query scale and demos")
+    doubt = command(bench, "ndf-confidence", "ndf.bench_confidence", "right and wrong objects")
+    doubt.add_argument("--fit", action="store_true", help="print new weights for the confidence")
+    for each in (show, trials, ablate, doubt):
         each.add_argument("--task", required=True, metavar="NAME", help="such as mug-on-rack")
         each.add_argument("--demos", type=_count, default=10)
-    trials.add_argument("--poses", choices=["upright", "resting"], default="upright")
-    trials.add_argument("--meshes", type=Path, metavar="DIR", help="default: procedural objects")
-    trials.add_argument("--trials", type=_count, default=100)
-    trials.add_argument("--seed", type=_seed, default=0)
+    for each in (trials, ablate, doubt):
+        each.add_argument("--poses", choices=["upright", "resting", "floating"], default="upright")
+        each.add_argument("--meshes", type=Path, metavar="DIR", help="default: procedural objects")
+        each.add_argument("--sensor", choices=["clean", "stereo"], default="clean")
+        each.add_argument("--cameras", choices=["four", "one", "wrist"], default="four")
+        each.add_argument("--clutter", type=_seed, default=0, metavar="N", help="other objects")
+        each.add_argument("--trials", type=_count, default=100)
+        each.add_argument("--seed", type=_seed, default=0)
+    for each in (solve, trials, ablate, doubt):
+        each.add_argument("--model", type=Path, metavar="FILE", help="in place of the skill's own")
+    for each in (train, trials, ablate, doubt):
+        each.add_argument("--workers", type=_count, metavar="N", help="default: one for each core")
+        each.add_argument("--ray", metavar="ADDRESS", help="use this Ray cluster")
+    command(
+        bench, "ndf-speed", "ndf.bench_speed", "the solver's speed, against the paper's network"
+    )
     tidy = command(
         bench, "knolling", "knolling.bench", "the layout models, and tidying in simulation"
     )

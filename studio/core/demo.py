@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from studio.core.arrays import Array
 from studio.core.pose import Pose
 
+QUERY_SIGMA = 0.018  # how far round a contact its pose is described, unless a skill says otherwise
+
 
 @dataclass(frozen=True, eq=False)
 class Demo:

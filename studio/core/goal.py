@@ -39,6 +39,9 @@ class Goal:
     # For work from above among low objects: how far the hand comes straight down and goes straight
     # up. It then also travels in straight lines, where those are clear.
     clearance: float | None = None
+    # The target's whole surface, if the method knows it. The plan is checked against that, and the
+    # cameras look for it in the hand before it is placed.
+    body: Array | None = None
 
     @property
     def touched(self) -> tuple[SceneObject, ...]:

@@ -14,6 +14,8 @@ def fixture_symmetries(contact: ContactKind, step_degrees: int) -> list[tuple[Po
 
     An object may swing about a peg, and take it from either side. It may spin on a surface.
     """
+    if contact == "seat":
+        return [(Pose(), 0.0)]
     angles = np.radians(np.arange(-180, 180, step_degrees) + 180 % step_degrees)
     if contact == "surface":
         return [(Pose.turn((0, 0, angle)), 0.0) for angle in angles]

@@ -16,7 +16,7 @@ from studio.core.paths import RESOURCES
 from studio.core.pose import Pose
 from studio.core.rect import Rect
 
-ContactKind = Literal["peg", "surface"]
+ContactKind = Literal["peg", "surface", "seat"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Fixture:
     """Something that objects are put on.
 
     A peg's anchor is on its axis, where a handle rests, with +x towards its tip. A surface's
-    anchor is on it, with +z away from it.
+    anchor is on it, with +z away from it. A seat is anything else, and has no symmetry.
     """
 
     name: str

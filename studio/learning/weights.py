@@ -29,10 +29,12 @@ def load_weights(network: N, path: Path, what: str, command: str) -> N:
     return network.requires_grad_(False).eval()
 
 
-def save_weights(network: torch.nn.Module, path: Path, half: bool = False) -> None:
+def save_weights(
+    network: torch.nn.Module, path: Path, half: bool = False, metadata: dict[str, str] | None = None
+) -> None:
     """With `half`, matrices are stored in 16 bits."""
     tensors = {
         name: (value.half() if half and value.ndim > 1 else value).cpu().contiguous()
         for name, value in network.state_dict().items()
     }
-    write_atomically(path, save(tensors))
+    write_atomically(path, save(tensors, metadata))

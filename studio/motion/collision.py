@@ -9,7 +9,7 @@ import numpy as np
 import pybullet
 from scipy.spatial import KDTree
 
-from studio.core.arrays import Array, thin
+from studio.core.arrays import Array, Mask, thin
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
@@ -89,6 +89,19 @@ class CollisionChecker:
 
     def is_clear(self, joints: Array, width: float, around: Surroundings, margin: float) -> bool:
         return all(gap.distance >= margin for gap in self.gaps(joints, width, around))
+
+    def hits_the_cell(self, hands: Array) -> Mask:
+        """(N, 4, 4) -> (N,): whether a corner of the closed gripper is inside a solid."""
+        frames = self.robot.gripper_frames(self.robot.min_width)
+        corners = [
+            frame.apply(self._hulls[link].mesh.vertices)
+            for link, frame in frames.items()
+            if link in self._hulls
+        ]
+        local = thin(np.vstack(corners), 0.03)
+        points = (local @ hands[:, :3, :3].swapaxes(1, 2) + hands[:, None, :3, 3]).reshape(-1, 3)
+        inside = np.any([solid.distance(points, 1e-3) < 0 for _, solid, _ in self._solids], axis=0)
+        return np.asarray((inside | (points[:, 2] < 0)).reshape(len(hands), -1).any(axis=1))
 
     def gaps(self, joints: Array, width: float, around: Surroundings) -> Iterator[Gap]:
         """A gap for each pair of things that may be within `REACH` of each other."""

@@ -10,7 +10,7 @@ import numpy as np
 from studio.core.arrays import Array, unit
 from studio.core.errors import PlanError
 from studio.core.goal import Goal, Grasp, Placement, Push
-from studio.core.plan import Close, Move, Open, Plan
+from studio.core.plan import Close, Move, Open, Plan, Step
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
@@ -27,6 +27,7 @@ NEAR_SPEED = 0.12
 PUSH_SPEED = 0.06
 TRAVEL_SPEED = 0.5
 MAX_PAIRS = 150
+TRIES_PER_GRASP = 8
 MAX_SEARCHES = 4
 
 
@@ -77,9 +78,9 @@ class Planner:
         if not goal.grasps or not goal.placements:
             missing = "placement" if goal.grasps else "grasp"
             raise PlanError(f"No {missing} is left to try. Lift a veto, or solve again.")
-        target, rest = Obstacle(goal.target), tuple(map(Obstacle, others))
+        target, rest = _target(goal), tuple(map(Obstacle, others))
         self._require_clear_start(joints, width, Surroundings((target, *rest)))
-        pairs = sorted(product(goal.grasps, goal.placements), key=lambda p: p[0].cost + p[1].cost)
+        pairs = self._ranked(goal.grasps, goal.placements)
         picks: dict[Grasp, _Pick | None] = {}
         pick_reasons, place_reasons = Counter[str](), Counter[str]()
         tried = searches = 0
@@ -106,6 +107,22 @@ class Planner:
         what, reasons = ("placement", place_reasons) if tried else ("grasp", pick_reasons)
         reason = reasons.most_common(1)[0][0]
         raise PlanError(f"No {what} works: {reason}. The arm has not moved.", reason)
+
+    def place_held(
+        self, goal: Goal, grasp: Grasp, joints: Array, others: Sequence[SceneObject]
+    ) -> Generator[str, None, Plan]:
+        """From `joints`, with the target in the hand at `grasp`, to a placement and then home."""
+        target, rest, reasons = _target(goal), tuple(map(Obstacle, others)), Counter[str]()
+        for _, placement in self._ranked([grasp], goal.placements)[:MAX_PAIRS]:
+            yield "Correcting the placement"
+            try:
+                place = self._place(grasp, placement, joints, target, rest, goal.clearance)
+                steps = self._put_down(goal, grasp, placement, joints, place, target, rest)
+                return Plan(steps, grasp, placement)
+            except PlanError as error:
+                reasons[str(error)] += 1
+        reason = reasons.most_common(1)[0][0]
+        raise PlanError(f"No placement works as the object lies in the hand: {reason}.", reason)
 
     def push(self, push: Push, joints: Array, width: float, others: Sequence[SceneObject]) -> Plan:
         """A stroke of the closed fingers that meets only what it is to push. Ends at home."""
@@ -148,6 +165,25 @@ class Planner:
                     )
                 )
         return self.park(joints, width, objects)
+
+    def _ranked(
+        self, grasps: Sequence[Grasp], placements: Sequence[Placement]
+    ) -> list[tuple[Grasp, Placement]]:
+        """The pairs by cost, but last those that are unlikely to work, which is quick to tell."""
+        pairs = list(product(grasps, placements))
+        hands = np.array(
+            [placement.motion.matrix @ grasp.pose.matrix for grasp, placement in pairs]
+        )
+        approach, outward = hands[:, :3, 2], unit(hands[:, :3, 3] * [1, 1, 0])
+        backward = np.maximum(-(approach * outward).sum(axis=1) - 0.5, 0)
+        awkward = backward + np.maximum(approach[:, 2], 0)  # An arm reaches outwards and down.
+        costs = np.array([grasp.cost + placement.cost for grasp, placement in pairs])
+        costs = (costs + 2 * awkward + 100 * self._checker.hits_the_cell(hands)).reshape(
+            len(grasps), -1
+        )
+        # No one grasp may use up all the tries.
+        costs += 10 * (costs.argsort(axis=1).argsort(axis=1) >= TRIES_PER_GRASP)
+        return [pairs[index] for index in costs.ravel().argsort(kind="stable")]
 
     def _require_clear_start(self, joints: Array, width: float, around: Surroundings) -> None:
         gap = self._checker.gap(joints, width, around)
@@ -269,9 +305,7 @@ class Planner:
         target: Obstacle,
         rest: tuple[Obstacle, ...],
     ) -> Plan:
-        robot, width, (entry, retreat) = self._robot, grasp.opening, place
-        placed = Obstacle(SceneObject(target.name, placement.motion.apply(target.points)))
-        release, direct = placement.opening or width, goal.clearance is not None
+        robot, width, direct = self._robot, grasp.opening, goal.clearance is not None
         steps = (
             Open("Open", width),
             self._free(
@@ -280,15 +314,34 @@ class Planner:
             time_line(robot, "Approach", pick.back[::-1], NEAR_SPEED, careful=True),
             Close("Grasp", goal.force),
             time_line(robot, "Lift", pick.lift, 2 * NEAR_SPEED),
-            self._free(
-                "Carry", pick.lift[-1], entry[-1], width, _carrying(grasp, target, rest), direct
-            ),
+            *self._put_down(goal, grasp, placement, pick.lift[-1], place, target, rest),
+        )
+        return Plan(steps, grasp, placement)
+
+    def _put_down(
+        self,
+        goal: Goal,
+        grasp: Grasp,
+        placement: Placement,
+        joints: Array,
+        place: tuple[Array, Array],
+        target: Obstacle,
+        rest: tuple[Obstacle, ...],
+    ) -> tuple[Step, ...]:
+        robot, width, (entry, retreat) = self._robot, grasp.opening, place
+        placed = Obstacle(SceneObject(target.name, placement.motion.apply(target.points)))
+        release, direct = placement.opening or width, goal.clearance is not None
+        return (
+            self._free("Carry", joints, entry[-1], width, _carrying(grasp, target, rest), direct),
             time_line(robot, "Place", entry[::-1], NEAR_SPEED, careful=True),
             Open("Release", release),
             time_line(robot, "Retreat", retreat, NEAR_SPEED),
             self._free("Park", retreat[-1], robot.home, release, Surroundings((placed, *rest))),
         )
-        return Plan(steps, grasp, placement)
+
+
+def _target(goal: Goal) -> Obstacle:
+    return Obstacle(goal.target if goal.body is None else SceneObject(goal.target.name, goal.body))
 
 
 def _carrying(grasp: Grasp, target: Obstacle, rest: tuple[Obstacle, ...]) -> Surroundings:

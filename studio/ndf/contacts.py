@@ -1,22 +1,29 @@
-"""How each kind of tool meets an object: its symmetries, and what counts as a good fit.
+"""How each kind of fixture meets an object: its symmetries, and what counts as a good fit.
 
-Descriptors find the right place to within a few millimetres. These costs supply the rest, from
-the predicted surface, which covers what the cameras missed, and from the observed points.
+Descriptors find the right place to within a few millimetres. The object's surface supplies the
+rest.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from studio.core.arrays import Array
+from studio.core.arrays import Array, unit
 from studio.core.pose import Pose
+from studio.core.site import widest_gap
+from studio.ndf.body import Body
+from studio.ndf.queries import gaussian_points
 
-Probe = Callable[[Array], Tensor]  # (P, 3) in the tool's frame -> (K, P) distances to the object
+_LEANS = np.vstack([np.zeros(2), gaussian_points(40, 2)])
+
+
+class Fit(NamedTuple):
+    """A pose, settled on the object."""
+
+    pose: Pose
+    misfit: float  # metres; zero for a contact that leaves nothing to wish for
+    room: float = 0.0  # a grasp's opening, or how much higher to let go over a surface
 
 
 class Contact(Protocol):
@@ -29,59 +36,53 @@ class Contact(Protocol):
     def centred(self, points: Array) -> Pose:
         """A slide that changes nothing about the contact and puts the origin on the object."""
 
-    def cost(self, probe: Probe, points: Tensor) -> Tensor:
-        """(K,) misfits in metres, given the object's points in each pose's frame, (K, N, 3)."""
+    def hunches(self, body: Body) -> list[Pose]:
+        """Poses that are worth starting from, whatever the descriptors say."""
 
-
-def _box_depth(points: Tensor, centre: tuple[float, ...], half: tuple[float, ...]) -> Tensor:
-    """How deep the four deepest of each pose's points lie in a box, on average."""
-    inside = points.new_tensor(half) - (points - points.new_tensor(centre)).abs()
-    return inside.amin(-1).topk(4, dim=-1).values.relu().mean(-1)
-
-
-@dataclass(frozen=True)
-class Fingers:
-    """A parallel gripper that opens to `opening`, and closed to `width` in the demos."""
-
-    width: float
-    opening: float
-    spacing: float = 0.022
-
-    def centred(self, points: Array) -> Pose:
-        return Pose()
-
-    def cost(self, probe: Probe, points: Tensor) -> Tensor:
-        # Both pads should lie parallel to the surface and equally far from it. Otherwise
-        # closing them turns or shifts the object, and the placement is off by as much.
-        side = min(self.width / 2 + 0.006, self.opening / 2)
-        pads = np.array(list(product((-0.007, 0.007), (-side, side), (-0.007, 0.007))))
-        distances = probe(pads)
-        uneven = (distances - distances.mean(-1, keepdim=True)).abs().mean(-1)
-        folded = torch.cat([points[..., :1], points[..., 1:2].abs(), points[..., 2:]], dim=-1)
-        fingers = _box_depth(folded, (0, self.opening / 2 + 0.008, -0.014), (0.015, 0.012, 0.028))
-        palm = _box_depth(points, (0, 0, -0.072), (0.036, 0.108, 0.04))
-        return uneven + fingers + palm
+    def fit(self, pose: Pose, body: Body) -> Fit:
+        """The best fit near `pose`."""
 
 
 @dataclass(frozen=True)
 class Peg:
-    """A rod along x, which wants `clearance` between its axis and the object."""
+    """A rod along x, which wants `clearance` between its axis and the object, and a loop round."""
 
-    clearance: float = 0.012
-    spacing: float = 0.007
+    clearance: float = 0.013
+    spacing: float = 0.0
 
     def centred(self, points: Array) -> Pose:
         nearest = np.argsort(np.linalg.norm(points * [0.3, 1, 1], axis=1))[:30]
         return Pose.of((points[nearest, 0].mean(), 0, 0))
 
-    def cost(self, probe: Probe, points: Tensor) -> Tensor:
-        axis = np.array([-35, -22, -12, -6, 0, 6, 12, 22, 35])[:, None] * [0.001, 0, 0]
-        predicted = (self.clearance - probe(axis)).topk(3, dim=-1).values.relu().mean(-1)
-        # Real sensors fill a handle's hole with flying pixels. Points that the predicted
-        # surface does not bear out were dropped before this; see `search.trusted_points`.
-        radial = (points[..., 1:].square().sum(-1) + 1e-10).sqrt()
-        observed = (self.clearance - radial).topk(4, dim=-1).values.relu().mean(-1)
-        return predicted + observed
+    def hunches(self, body: Body) -> list[Pose]:
+        return []
+
+    def fit(self, pose: Pose, body: Body) -> Fit:
+        moves = np.vstack([np.zeros(4), gaussian_points(120, 4)])
+        room = 0.0
+        for size in (1.0, 0.5, 0.2):
+            local = pose.inverse().apply(body.whole)
+            radial = np.linalg.norm(local[:, 1:], axis=1) - 0.2 * size * np.abs(local[:, 0])
+            x, y, z = local[np.argsort(radial)[: int(200 + 400 * size)]].T.astype(np.float32)
+            # Each trial axis is shifted in y and z, and slopes in both.
+            trials = (size * moves * [0.004, 0.004, 0.14, 0.14]).astype(np.float32)
+            dy, dz, sy, sz = trials.T[..., None]
+            squares = (y - dy - sy * x) ** 2 + (z - dz - sz * x) ** 2
+            rooms = np.sqrt(np.partition(squares, 1, axis=1)[:, :2]).mean(axis=1)
+            detour = np.linalg.norm(trials * [0.12, 0.12, 0.005, 0.005], axis=1)
+            best = int((np.minimum(rooms, self.clearance) - detour).argmax())
+            room, (shift, slope) = float(rooms[best]), trials[best].reshape(2, 2)
+            pose = pose @ Pose.of((0, *shift)) @ Pose.turn((0, -slope[1], slope[0]))
+        local = pose.inverse().apply(body.points)
+        loop = local[(np.abs(local[:, 0]) < 0.03) & (np.linalg.norm(local[:, 1:], axis=1) < 0.075)]
+        unheld = max(widest_gap(loop[:, 1:]) - 0.9, 0)
+        return Fit(pose, max(0.009 - room, 0) + 0.01 * unheld)
+
+
+def _flatness(heights: Array, slack: float) -> Array:
+    """(K, N) -> (K,): the logarithm of how many points lie within about `slack` of the lowest."""
+    over = np.maximum(heights - np.partition(heights, 2, axis=1)[:, 2:3], 0)
+    return np.asarray(np.log(np.exp(-over / slack).sum(axis=1)))
 
 
 @dataclass(frozen=True)
@@ -93,5 +94,45 @@ class Surface:
     def centred(self, points: Array) -> Pose:
         return Pose.of((*points[:, :2].mean(axis=0), 0))
 
-    def cost(self, probe: Probe, points: Tensor) -> Tensor:
-        return (0.002 - points[..., 2]).topk(4, dim=-1).values.relu().mean(-1)
+    def hunches(self, body: Body) -> list[Pose]:
+        return [Pose.of((*body.middle[:2], 0))] if body.on_table else []
+
+    def fit(self, pose: Pose, body: Body) -> Fit:
+        up = pose.rotation[:, 2]
+        if body.on_table and up[2] > np.cos(np.radians(35)) and abs(pose.position[2]) < 0.025:
+            # It stands on its base already, so the table shows exactly where that is.
+            return Fit(Pose.from_axes((*body.middle[:2], 0), pose.rotation[:, 0], (0, 0, 1)), 0.0)
+        points = body.whole
+        for size, slack in ((0.2, 0.008), (0.07, 0.004), (0.025, 0.002)):
+            # Level the base, and with less weight the top: a bowl's rim is seen, its foot is not.
+            local = (points - body.middle) @ pose.rotation
+            order, ups = np.argsort(local[:, 2]), unit(np.c_[size * _LEANS, np.ones(len(_LEANS))])
+            ends = local[order[: len(order) // 4]], -local[order[-len(order) // 4 :]]
+            low, high = (_flatness(np.matmul(ups, end.T, dtype=np.float32), slack) for end in ends)
+            up = pose.rotation @ ups[(low + 0.6 * high - size * np.hypot(*_LEANS.T)).argmax()]
+            pose = Pose.from_axes(pose.position, pose.rotation[:, 0], up)
+        local = (points - body.middle) @ pose.rotation
+        base = float(np.partition(local[:, 2], 2)[2])
+        sole = local[local[:, 2] < base + 0.005, :2]
+        footing = (sole @ unit(_LEANS[1:17]).T).max(axis=0).min()
+        tipping = max(0.08 * -base - footing, 0)
+        # A base that no camera saw may reach lower than predicted.
+        hidden = float(((body.seen - body.middle) @ up).min()) - base
+        room = float(np.clip(2 * hidden, 0.001, 0.012))
+        return Fit(Pose.of(body.middle + base * up, pose.rotation), tipping, room)
+
+
+@dataclass(frozen=True)
+class Seat:
+    """Any other fixture: the object goes where the descriptors say."""
+
+    spacing: float = 0.005
+
+    def centred(self, points: Array) -> Pose:
+        return Pose()
+
+    def hunches(self, body: Body) -> list[Pose]:
+        return []
+
+    def fit(self, pose: Pose, body: Body) -> Fit:
+        return Fit(pose, 0.0)

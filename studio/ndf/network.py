@@ -6,11 +6,14 @@ pooled result only through invariants, which makes every activation invariant to
 of cloud and query together.
 """
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from studio.ndf.recipe import Layers
 
 CLOUD_POINTS = 384
 SQUASH = 0.3  # The field regresses tanh(distance / SQUASH), in units of the cloud's RMS radius.
@@ -92,7 +95,7 @@ class Residual(nn.Module):
         self.fast = False
 
     def forward(self, x: Tensor) -> Tensor:
-        with torch.autocast(x.device.type, torch.bfloat16, enabled=self.fast):
+        with torch.autocast(x.device.type, torch.bfloat16) if self.fast else nullcontext():
             change: Tensor = self.second(functional.silu(self.first(functional.silu(x))))
         return x + change
 
@@ -132,6 +135,8 @@ class MomentPool(nn.Module):
 class DescriptorField(nn.Module):
     """A signed-distance network whose activations describe points relative to an object."""
 
+    cloud_points = CLOUD_POINTS
+
     def __init__(self, channels: int = 64, width: int = 128) -> None:
         super().__init__()
         self.lift = nn.Sequential(nn.Linear(9, channels), Residual(channels))
@@ -140,6 +145,13 @@ class DescriptorField(nn.Module):
         self.code = MomentPool(channels, 32, width)
         self.blocks = nn.ModuleList(Residual(width) for _ in range(3))
         self.head = nn.Linear(width, 1)
+
+    @property
+    def device(self) -> torch.device:
+        return self.head.weight.device
+
+    def read(self, cloud: Tensor) -> "_Read":
+        return _Read(self, self.encode(cloud[None]))
 
     def encode(self, cloud: Tensor) -> Latent:
         """Encode (B, N, 3) clouds, in any unit and pose."""
@@ -154,7 +166,30 @@ class DescriptorField(nn.Module):
 
     def forward(self, latent: Latent, queries: Tensor) -> tuple[Tensor, list[Tensor]]:
         """Squashed signed distances (B, Q), and each layer's activations (B, Q, width)."""
+        layers = self.activations(latent, queries)
+        return self.head(functional.silu(layers[-1]))[..., 0], layers
+
+    def activations(self, latent: Latent, queries: Tensor) -> list[Tensor]:
         layers = [_monomials((queries - latent.centre) / latent.radius) @ latent.form]
         for block in self.blocks:
             layers.append(block(layers[-1]))
-        return self.head(functional.silu(layers[-1]))[..., 0], layers
+        return layers
+
+
+class _Read(NamedTuple):
+    """The network with one cloud's code."""
+
+    network: DescriptorField
+    latent: Latent
+
+    def describe(self, points: Tensor, layers: Layers) -> Tensor:
+        """The chosen layers' activations, each scaled to the same length."""
+        every = self.network.activations(self.latent, points[None])
+        stack = torch.stack({"all": every, "first": every[:1], "last": every[-1:]}[layers], -2)[0]
+        lengths: Tensor = torch.linalg.vector_norm(stack, dim=-1, keepdim=True)
+        return (stack * (32 / lengths)).flatten(1)
+
+    def distance(self, points: Tensor) -> Tensor:
+        squashed = self.network(self.latent, points[None])[0][0].clamp(-0.98, 0.98)
+        metres: Tensor = squashed.atanh() * SQUASH * self.latent.radius[0, 0]
+        return metres

@@ -9,18 +9,17 @@ import torch
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 
-from studio.core.arrays import Array
-from studio.ndf.contacts import Contact
+from studio.core.arrays import Array, unit
+from studio.core.pose import Pose
 from studio.ndf.field import ObjectField
-from studio.ndf.queries import QUERIES
+from studio.ndf.queries import COUNT
 from studio.ndf.targets import Target, descriptor_distance
 
 STARTS = 10
-STEPS, ROUGH_STEPS = 44, 22
-ROUGH_QUERIES = 16
-CONTACT_WEIGHT = 60.0  # a millimetre of misfit counts as 0.06 of descriptor distance
-_SITES, _SCREEN_QUERIES = 12, 8
-_LEVER = 0.025  # A step turns the frame as far as moves a point this distant by one shift.
+# For each step: how many query points it uses, and how far it moves, in units of the RMS radius.
+SCHEDULE = tuple((12 if n < 14 else COUNT, 0.13 * 0.08 ** ((n / 23) ** 1.5)) for n in range(24))
+_SITES, _SCREEN_QUERIES = 10, 6
+_LEVER = 0.42  # A step turns the frame as far as moves a point this distant by one shift.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +28,6 @@ class SearchStep:
 
     poses: Array  # (K, 4, 4), in the cloud's frame
     losses: Array  # (K,) descriptor distances
-    misfits: Array  # (K,) metres; zero until the fine steps begin
-    targets: tuple[int, ...]  # which target each start is after
 
 
 @cache
@@ -38,86 +35,77 @@ def _orientations() -> Array:
     return Rotation.create_group("I").as_matrix()  # 60, none more than 45° from any rotation
 
 
-def trusted_points(field: ObjectField) -> Tensor:
-    """The observed points that the predicted surface bears out."""
-    error = field.distance(field.surface)
-    return field.surface[error <= max(0.004, float(error.median()))]
+def placed(poses: Array, points: Array) -> Array:
+    """(..., 4, 4) and (Q, 3) -> (..., Q, 3)."""
+    return np.asarray(points @ poses[..., :3, :3].swapaxes(-1, -2) + poses[..., None, :3, 3])
 
 
-def _starts(field: ObjectField, target: Target, count: int) -> tuple[Tensor, Tensor]:
+def _screen(field: ObjectField, target: Target, queries: Array, sites: int, count: int) -> Array:
     """Find sites that resemble the target's origin, then screen orientations at each."""
-    noise = np.random.default_rng(0).normal(size=field.surface.shape) * 0.01
-    spots = field.surface + field.tensor(noise)
-    unlike = (field.describe(spots) - target.origin).abs().mean(-1)
-    sites = []
-    for _ in range(_SITES):
-        sites.append(spots[unlike.argmin()])
-        unlike = unlike.masked_fill((spots - sites[-1]).norm(dim=-1) < 0.016, torch.inf)
-    positions, rotations = torch.stack(sites), field.tensor(_orientations())
-    queries = positions[:, None, None] + field.tensor(QUERIES[:_SCREEN_QUERIES]) @ rotations.mT
-    losses = torch.stack([
-        descriptor_distance(field.describe(site), target.queries[:_SCREEN_QUERIES])
-        for site in queries
-    ])  # fmt: skip
+    noise = np.random.default_rng(0).normal(size=field.points.shape)
+    spots = field.points + 0.17 * field.radius * noise
+    unlike = torch.cdist(field.describe(field.local(spots)), target.origin[None], p=1)
+    left = unlike[:, 0].cpu().numpy()
+    poses = np.tile(np.eye(4), (sites, 60, 1, 1))
+    poses[..., :3, :3] = _orientations()
+    for site in poses:
+        site[:, :3, 3] = spot = spots[left.argmin()]
+        left[np.linalg.norm(spots - spot, axis=1) < 0.27 * field.radius] = np.inf
+    points = field.local(placed(poses, queries[:_SCREEN_QUERIES]))
+    wanted = target.queries[:_SCREEN_QUERIES]
+    losses = torch.stack([descriptor_distance(field.describe(site), wanted) for site in points])
     losses, turns = losses.topk(2, dim=1, largest=False)  # two at most for a site, for variety
     best = losses.flatten().topk(count, largest=False).indices
-    return positions[best // 2], rotations[turns.flatten()[best]]
+    return np.asarray(poses[best.cpu().numpy() // 2, turns.flatten()[best].cpu().numpy()])
 
 
-def _skew(vectors: Tensor) -> Tensor:
-    basis = torch.eye(3, dtype=vectors.dtype, device=vectors.device)
-    crossed: Tensor = torch.linalg.cross(basis[None], vectors[:, None].expand(-1, 3, -1))
-    return crossed
+def starts(
+    field: ObjectField, targets: Sequence[Target], queries: Array, hunches: Sequence[Pose]
+) -> tuple[Array, Tensor]:
+    """`STARTS` poses, shared among the targets, and the descriptors that each is after."""
+    counts = [STARTS - 2 * (len(targets) - 1) - len(hunches), *[2] * (len(targets) - 1)]
+    poses = [
+        _screen(field, target, queries, 3 if index else _SITES, count)
+        for index, (target, count) in enumerate(zip(targets, counts, strict=True))
+    ]
+    poses += [hunch.matrix[None] for hunch in hunches]
+    owners = [*np.repeat(np.arange(len(targets)), counts), *[0] * len(hunches)]
+    return np.concatenate(poses), torch.stack([targets[owner].queries for owner in owners])
 
 
-def _crowding(positions: Tensor, spacing: float) -> Tensor:
-    """(K,): how far each start is inside the spacing of those before it."""
-    apart = ((positions[:, None] - positions.detach()).square().sum(-1) + 1e-10).sqrt()
-    return (spacing - apart).relu().tril(-1).sum(-1)
+def _crowding(positions: Array, spacing: float) -> Array:
+    """Left alone, the starts all end on one pose. This gradient has a few make way."""
+    apart = positions[:, None] - positions
+    near = np.tril(np.linalg.norm(apart, axis=-1) < spacing, -1)
+    near[: STARTS // 2] = False
+    return np.asarray(-60 * (near[..., None] * unit(apart)).sum(axis=1))
 
 
-def search(field: ObjectField, targets: Sequence[Target], contact: Contact) -> Iterator[SearchStep]:
-    """Refine `STARTS` poses with Adam, shared among the targets, and yield every iteration."""
-    spare = 3 if len(targets) == 2 else 2
-    counts = [STARTS - spare * (len(targets) - 1), *[spare] * (len(targets) - 1)]
-    starts = [_starts(field, target, n) for target, n in zip(targets, counts, strict=True)]
-    positions, rotations = (torch.cat(part) for part in zip(*starts, strict=True))
-    owners = tuple(np.repeat(np.arange(len(targets)), counts).tolist())
-    wanted = torch.stack([targets[owner].queries for owner in owners])
-    queries, points = field.tensor(QUERIES), trusted_points(field)
-    # Left alone, the starts all end on one pose. The later ones of the first target make way.
-    spread = field.tensor([counts[0] // 2 <= start < counts[0] for start in range(STARTS)])
-    mean, square = positions.new_zeros(2, STARTS, 6)
-    for step in range(STEPS):
-        fine = step >= ROUGH_STEPS
-        used = len(queries) if fine else ROUGH_QUERIES
-        twist = positions.new_zeros(STARTS, 6, requires_grad=True)  # about the present poses
-        at = (positions + twist[:, :3])[:, None]
-        turned = rotations + _skew(twist[:, 3:] / _LEVER) @ rotations
-        described = field.describe(at + queries[:used] @ turned.mT)
-        losses = descriptor_distance(described, wanted[:, :used])
-        misfits = torch.zeros_like(losses)
-        if fine:
-
-            def probe(local: Array, at: Tensor = at, turned: Tensor = turned) -> Tensor:
-                return field.distance(at + field.tensor(local) @ turned.mT)
-
-            misfits = contact.cost(probe, (points - at) @ turned)
-        poses = np.tile(np.eye(4), (STARTS, 1, 1))
-        poses[:, :3, :3] = Rotation.from_matrix(rotations.cpu().numpy()).as_matrix()
-        poses[:, :3, 3] = positions.cpu().numpy() + field.centre
-        yield SearchStep(
-            poses, losses.detach().cpu().numpy(), misfits.detach().cpu().numpy(), owners
-        )
-        crowding = _crowding(at[:, 0], contact.spacing) * spread
-        objective = losses + CONTACT_WEIGHT * (misfits + crowding)
-        (gradient,) = torch.autograd.grad(objective.sum(), twist)
-        # Adam, with one scale for each vector so that no world axis is special.
-        lengths = gradient.reshape(-1, 2, 3).square().sum(-1).repeat_interleave(3, dim=-1)
-        mean, square = mean.lerp(gradient, 0.4), square.lerp(lengths, 0.2)
-        direction = (
-            mean / (1 - 0.6 ** (step + 1)) / (square / (1 - 0.8 ** (step + 1)) + 1e-12).sqrt()
-        )
-        change = -direction * 0.007 * 0.08 ** ((step / STEPS) ** 1.5)
-        positions = positions + change[:, :3]
-        rotations = torch.linalg.matrix_exp(_skew(change[:, 3:] / _LEVER)) @ rotations
+def refine(
+    field: ObjectField,
+    poses: Array,
+    wanted: Tensor,
+    queries: Array,
+    spacing: float = 0.0,
+    schedule: Sequence[tuple[int, float]] = SCHEDULE,
+) -> Iterator[SearchStep]:
+    """Move (K, 4, 4) poses towards (K, Q, D) descriptors with Adam. Yields before each step."""
+    mean, square = np.zeros((len(poses), 2, 3)), np.zeros((len(poses), 2, 1))
+    lever = _LEVER * field.radius
+    for step, (used, stride) in enumerate(schedule, start=1):
+        at, positions = placed(poses, queries[:used]), poses[:, :3, 3]
+        points = field.local(at).requires_grad_()
+        losses = descriptor_distance(field.describe(points), wanted[:, :used])
+        yield SearchStep(poses, losses.detach().cpu().numpy())
+        pulls = torch.autograd.grad(losses.sum(), points)[0].cpu().numpy()
+        torque = np.cross(at - positions[:, None], pulls).sum(axis=1)
+        force = pulls.sum(axis=1) + _crowding(positions, spacing)
+        gradient = np.stack([force, torque / lever], axis=1)
+        # One scale for each vector, so that no world axis is special.
+        mean += 0.4 * (gradient - mean)
+        square += 0.2 * ((gradient**2).sum(-1, keepdims=True) - square)
+        direction = mean / (1 - 0.6**step) / np.sqrt(square / (1 - 0.8**step) + 1e-12)
+        shift, turn = (-direction * stride * field.radius).swapaxes(0, 1)
+        poses = poses.copy()
+        poses[:, :3, 3] += shift
+        poses[:, :3, :3] = Rotation.from_rotvec(turn / lever).as_matrix() @ poses[:, :3, :3]

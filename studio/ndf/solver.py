@@ -1,103 +1,198 @@
 """Finds a skill's grasp and anchor on a new object."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
-from scipy.special import expit
+from torch import Tensor
 
 from studio.core.arrays import Array
-from studio.core.demo import Demo
 from studio.core.errors import InputError
 from studio.core.pose import Pose
 from studio.core.symmetry import GRIPPER_SYMMETRIES, fixture_symmetries
-from studio.core.workcell import ContactKind
-from studio.ndf.contacts import Contact, Fingers, Peg, Surface
-from studio.ndf.field import ObjectField
-from studio.ndf.network import DescriptorField
-from studio.ndf.search import CONTACT_WEIGHT, STEPS, SearchStep, search
+from studio.ndf.body import Body, complete
+from studio.ndf.confidence import probability, shipped_weights
+from studio.ndf.contacts import Contact, Fit, Peg, Seat, Surface
+from studio.ndf.field import Model, ObjectField
+from studio.ndf.grasps import Fingers
+from studio.ndf.recipe import Recipe
+from studio.ndf.search import SCHEDULE, SearchStep, placed, refine, starts
 from studio.ndf.solution import ROLES, Candidate, Colouring, Iteration, Role, Solution
-from studio.ndf.targets import Shown, Target, build_targets
+from studio.ndf.targets import Lesson, Shown, descriptor_distance
 
-# The worse of the two best scores at which confidence is one half, and how fast it falls.
-DOUBT, DOUBT_WIDTH = 1.2, 0.07
+CONTACT_WEIGHT = 60.0  # a millimetre of misfit counts as 0.06 of descriptor distance
+SHAKY = 0.004  # With no taught grasp that fits better than this, others are ranked with them.
+MAX_CANDIDATES: dict[Role, int] = {"grasp": 6, "anchor": 3}
+SPARE_GRASPS = 40
+_FIXTURES: dict[str, Contact] = {"peg": Peg(), "surface": Surface(), "seat": Seat()}
+_SIGNATURE_POINTS = 128
+
+
+def _signature(described: Tensor) -> Tensor:
+    """What kind of thing an object is: the mean and spread of the descriptors over its surface."""
+    return torch.cat(torch.std_mean(described[:_SIGNATURE_POINTS], dim=0))
 
 
 class EncodedSkill:
     """A skill's demos as search targets. Encode once, then solve any number of objects."""
 
-    def __init__(
-        self, network: DescriptorField, demos: Sequence[Demo], kind: ContactKind, max_width: float
-    ) -> None:
-        if not demos:
+    def __init__(self, network: Model, recipe: Recipe, max_width: float) -> None:
+        if not recipe.demos:
             raise InputError("This skill has no demos yet. Record one in Teach.")
-        self._network = network
-        width = float(np.median([demo.width for demo in demos]))
-        # Wide enough to forgive an error, narrow enough for a finger to fit inside a cup.
-        self._opening = min(max_width, 1.6 * width + 0.024)
-        self._contacts: dict[Role, Contact] = {
-            "grasp": Fingers(width, self._opening),
-            "anchor": Peg() if kind == "peg" else Surface(),
+        self.network, self.recipe = network, recipe
+        self._fingers = Fingers(float(np.median([demo.width for demo in recipe.demos])), max_width)
+        self.contacts: dict[Role, Contact] = {
+            "grasp": self._fingers,
+            "anchor": _FIXTURES[recipe.contact],
         }
-        turns = sorted(fixture_symmetries(kind, 15), key=lambda turn: -np.trace(turn[0].rotation))
-        self._symmetries: dict[Role, Sequence[Pose]] = {
+        turns = [turn for turn, _ in fixture_symmetries(recipe.contact, 15)]
+        self.symmetries: dict[Role, Sequence[Pose]] = {
             "grasp": GRIPPER_SYMMETRIES,
-            "anchor": [turn for turn, _ in turns],
+            "anchor": sorted(turns, key=lambda turn: -np.trace(turn.rotation)),
         }
-        fields = [ObjectField(network, demo.cloud) for demo in demos]
-        self._targets = {
-            role: build_targets([
-                Shown.of(field, getattr(demo, role), self._contacts[role], self._symmetries[role])
-                for field, demo in zip(fields, demos, strict=True)
+        fields = [self.field(demo.cloud) for demo in recipe.demos]
+        self.lessons = {
+            role: Lesson([
+                self._shown(role, field, getattr(demo, role))
+                for field, demo in zip(fields, recipe.demos, strict=True)
             ])
             for role in ROLES
         }  # fmt: skip
+        self.targets = {role: lesson.targets() for role, lesson in self.lessons.items()}
+        self._signatures = torch.stack([
+            _signature(field.describe(field.surface[:_SIGNATURE_POINTS])) for field in fields
+        ])  # fmt: skip
 
-    def solve(self, cloud: Array) -> Generator[Colouring | Iteration | float, None, Solution]:
-        """Yield the cloud's colouring, then iterations and progress. Return the candidates."""
+    def field(self, cloud: Array, quick: bool = False) -> ObjectField:
+        return ObjectField(self.network, cloud, self.recipe.layers, quick)
+
+    def queries(self, role: Role, field: ObjectField) -> Array:
+        return self.recipe.queries(role).points(field.radius)
+
+    def solve(
+        self, cloud: Array, on_table: bool = False
+    ) -> Generator[Colouring | Iteration | float, None, Solution]:
+        """Yield the cloud's colouring, then iterations and progress. Return the candidates.
+
+        `on_table` says that the cloud's plane z = 0 is a table, and that a plan will follow.
+        """
         began = time.perf_counter()
-        field = ObjectField(self._network, cloud)
-        yield self._colouring(field)
-        searches = [search(field, self._targets[role], self._contacts[role]) for role in ROLES]
-        for number, pair in enumerate(zip(*searches, strict=True)):
+        field = self.field(cloud)
+        described = field.describe(field.surface)
+        yield self._colouring(field, described)
+        body = complete(field, on_table)
+        searches = [self._search(role, field, body) for role in ROLES]
+        for number, pair in enumerate(zip(*searches, strict=True), start=1):
             steps = dict(zip(ROLES, pair, strict=True))
             yield Iteration(
                 {role: step.poses for role, step in steps.items()},
                 {role: step.losses for role, step in steps.items()},
-                STEPS,
+                len(SCHEDULE),
             )
-            yield (number + 1) / STEPS
-        ranked = {role: self._ranked(role, steps[role]) for role in ROLES}
-        worst = max(candidates[0].score for candidates in ranked.values())
-        confidence = float(expit((DOUBT - worst) / DOUBT_WIDTH))
-        return Solution(ranked, self._opening, confidence, time.perf_counter() - began)
+            yield number / len(SCHEDULE)
+        ranked = {role: self._ranked(role, steps[role], body) for role in ROLES}
+        if self.recipe.contact == "surface":
+            ranked["anchor"] = self._right_way_up(ranked["anchor"], ranked["grasp"])
+        grasp, anchor = (ranked[role][0] for role in ROLES)
+        spares = self._spares(field, body) if on_table or grasp.misfit > SHAKY else ()
+        if grasp.misfit > SHAKY:
+            ranked["grasp"] = _by_score([*ranked["grasp"], *spares[:2]])
+        evidence = {
+            "grasp_distance": grasp.loss,
+            "anchor_distance": anchor.loss,
+            "grasp_misfit_mm": min(1000 * ranked["grasp"][0].misfit, 15),
+            "anchor_misfit_mm": min(1000 * anchor.misfit, 15),
+            "strangeness": float((self._signatures - _signature(described)).abs().mean(1).min()),
+            "surface_error": body.error / field.radius,
+        }
+        confidence = probability(evidence, shipped_weights(self.recipe.contact))
+        queries = {role: self.queries(role, field) for role in ROLES}
+        return Solution(
+            ranked, spares, body.whole, queries, evidence, confidence, time.perf_counter() - began
+        )
 
-    def _colouring(self, field: ObjectField) -> Colouring:
-        described = field.describe(field.surface)
+    def solved(self, cloud: Array) -> Solution:
+        """`solve`, without watching."""
+        steps = self.solve(cloud)
+        while True:
+            try:
+                next(steps)
+            except StopIteration as end:
+                solution: Solution = end.value
+                return solution
 
-        def nearest(targets: list[Target]) -> Array:
-            wanted = torch.cat([target.queries for target in targets])
+    def _shown(self, role: Role, field: ObjectField, pose: Pose) -> Shown:
+        centred = pose @ self.contacts[role].centred(pose.inverse().apply(field.points))
+        twins = [centred @ symmetry for symmetry in self.symmetries[role]]
+        return Shown.of(field, self.queries(role, field), twins)
+
+    def _search(self, role: Role, field: ObjectField, body: Body) -> Iterator[SearchStep]:
+        contact, queries = self.contacts[role], self.queries(role, field)
+        poses, wanted = starts(field, self.targets[role], queries, contact.hunches(body))
+        return refine(field, poses, wanted, queries, contact.spacing)
+
+    def _colouring(self, field: ObjectField, described: Tensor) -> Colouring:
+        def nearest(role: Role) -> Array:
+            wanted = torch.cat([target.queries for target in self.targets[role]])
             return torch.cdist(described, wanted).amin(dim=1).cpu().numpy()
 
-        points = field.surface.cpu().numpy() + field.centre
-        return Colouring(points, {role: nearest(self._targets[role]) for role in ROLES})
+        return Colouring(field.points, {role: nearest(role) for role in ROLES})
 
-    def _ranked(self, role: Role, step: SearchStep) -> tuple[Candidate, ...]:
-        """The starts by score, without those that ended on a better one or on its twin."""
-        scores = step.losses + CONTACT_WEIGHT * step.misfits
-        twins = np.stack([twin.rotation for twin in self._symmetries[role]])
-        kept: list[Candidate] = []
+    def _ranked(self, role: Role, step: SearchStep, body: Body) -> tuple[Candidate, ...]:
+        """The best starts, settled, without those that ended on a better one or on its twin."""
+        twins = np.stack([twin.rotation for twin in self.symmetries[role]])
 
-        def same(a: Pose, b: Pose) -> bool:
-            cosine = (((a.rotation @ twins) * b.rotation).sum((1, 2)).max() - 1) / 2
-            return bool(np.linalg.norm(a.position - b.position) < 0.006 and cosine > 0.97)
+        def same(a: Array, b: Array) -> bool:
+            cosine = (((a[:3, :3] @ twins) * b[:3, :3]).sum((1, 2)).max() - 1) / 2
+            return bool(np.linalg.norm(a[:3, 3] - b[:3, 3]) < 0.007 and cosine > 0.96)
 
-        for start in np.argsort(scores):
-            pose = Pose(step.poses[start])
-            if not any(same(pose, other.pose) for other in kept):
-                figures = (float(array[start]) for array in (step.losses, step.misfits, scores))
-                kept.append(
-                    Candidate(pose, next(figures), next(figures), next(figures), int(start))
-                )
-        return tuple(kept)
+        kept: list[int] = []
+        for start in np.argsort(step.losses):
+            if not any(same(step.poses[start], step.poses[other]) for other in kept):
+                kept.append(start)
+        return _by_score([
+            _candidate(self.contacts[role].fit(Pose(step.poses[start]), body), step.losses[start])
+            for start in kept[: MAX_CANDIDATES[role]]
+        ])  # fmt: skip
+
+    def _right_way_up(
+        self, anchors: Sequence[Candidate], grasps: Sequence[Candidate]
+    ) -> tuple[Candidate, ...]:
+        """A jar's ends look alike. Prefer the one that the grasps take for its base too."""
+        taught = np.array(
+            [d.grasp.rotation[:, 2] @ d.anchor.rotation[:, 2] for d in self.recipe.demos]
+        )
+
+        def discord(anchor: Candidate, grasp: Candidate) -> float:
+            off = np.abs(grasp.pose.rotation[:, 2] @ anchor.pose.rotation[:, 2] - taught).min()
+            return grasp.loss - min(g.loss for g in grasps) + 0.4 * max(float(off) - 0.5, 0)
+
+        return _by_score([
+            replace(anchor, score=anchor.score + min(discord(anchor, grasp) for grasp in grasps))
+            for anchor in anchors
+        ])  # fmt: skip
+
+    def _spares(self, field: ObjectField, body: Body) -> tuple[Candidate, ...]:
+        """Grasps that were not taught but would hold, those most like the taught ones first."""
+        if not (fits := self._fingers.others(body, SPARE_GRASPS)):
+            return ()
+        poses = np.array(
+            [[(fit.pose @ twin).matrix for twin in GRIPPER_SYMMETRIES] for fit in fits]
+        )
+        described = field.describe(field.local(placed(poses, self.queries("grasp", field)[:12])))
+        losses = torch.stack([
+            descriptor_distance(described, target.queries[:12]) for target in self.targets["grasp"]
+        ]).amin((0, 2))  # fmt: skip
+        return _by_score([_candidate(*pair) for pair in zip(fits, losses.tolist(), strict=True)])
+
+
+def _candidate(fit: Fit, loss: float) -> Candidate:
+    return Candidate(
+        fit.pose, float(loss), fit.misfit, float(loss) + CONTACT_WEIGHT * fit.misfit, fit.room
+    )
+
+
+def _by_score(candidates: list[Candidate]) -> tuple[Candidate, ...]:
+    return tuple(sorted(candidates, key=lambda candidate: candidate.score))

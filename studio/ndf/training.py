@@ -1,8 +1,6 @@
 """Trains the field to reconstruct signed distance from partial clouds. No other labels."""
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -12,20 +10,14 @@ from torch import Tensor
 from studio.learning.optimiser import Optimiser, has_fast_bfloat16
 from studio.ndf.dataset import QUERY_POINTS, Example, draw_cloud
 from studio.ndf.network import SQUASH, DescriptorField, Residual
+from studio.ndf.solution import TrainingReport
 
 BATCH = 24
+CHECKED = 96
 QUERIES = 448
 RATE = 3e-3
-REPORT_EVERY = 500
-
-
-@dataclass(frozen=True)
-class Report:
-    """Where training stands."""
-
-    step: int
-    loss: float
-    error_mm: float  # mean distance error within 10 mm of held-out surfaces
+TUNING_RATE = 2e-3  # for a network that has been trained before
+REPORT_EVERY = 50
 
 
 def _batch(examples: Sequence[Example], rng: Generator, device: torch.device) -> list[Tensor]:
@@ -49,27 +41,39 @@ def _error_mm(network: DescriptorField, batch: list[Tensor]) -> float:
 
 
 def train(
-    network: DescriptorField, examples: Sequence[Example], steps: int, seed: int
-) -> Iterator[Report]:
-    """Fit `network` in place, holding out a fiftieth of the examples."""
-    rng = np.random.default_rng(seed)
-    device = network.head.weight.device
-    held = max(1, len(examples) // 50)
-    check, examples = _batch(examples[:held], rng, device), examples[held:]
+    network: DescriptorField,
+    examples: Sequence[Example],
+    held: int,
+    steps: int,
+    seed: int,
+    rate: float = RATE,
+    done: int = 0,
+) -> Iterator[TrainingReport]:
+    """Fit `network` in place, from step `done`. The first `held` examples are held out.
+
+    The first report is of the network as it came. The optimiser's moments are not kept between
+    runs, so the rate warms up again after every start.
+    """
+    device = network.device
+    checked = [examples[i % held] for i in range(CHECKED)]
+    check, examples = _batch(checked, np.random.default_rng(0), device), examples[held:]
+    rng = np.random.default_rng([seed, done])
     for module in network.modules():
         if isinstance(module, Residual):
             module.fast = has_fast_bfloat16(device)
     optimiser = Optimiser(network, clip=1.0)
     losses = []
-    for step in range(1, steps + 1):
-        rate = RATE * min(step / 100, 0.5 + 0.5 * math.cos(math.pi * step / (steps + 1)))
+    for step in range(done + 1, steps + 1):
+        share = min((step - done) / min(100, steps / 4), 1, 1.4 * (1 - step / (steps + 1)))
         chosen = [examples[i] for i in rng.integers(len(examples), size=BATCH)]
         clouds, queries, distances = _batch(chosen, rng, device)
         latent = network.encode(clouds)
         target = torch.tanh(distances / latent.radius[..., 0] / SQUASH)
         loss = (network(latent, queries)[0] - target).abs().mean()
-        optimiser.step(loss, rate)
+        if step == done + 1:
+            yield TrainingReport(done, loss.item(), _error_mm(network, check))
+        optimiser.step(loss, rate * share)
         losses.append(loss.item())
         if step % REPORT_EVERY == 0 or step == steps:
-            yield Report(step, float(np.mean(losses)), _error_mm(network, check))
+            yield TrainingReport(step, float(np.mean(losses)), _error_mm(network, check))
             losses.clear()

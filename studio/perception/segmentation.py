@@ -13,11 +13,13 @@ from studio.core.frame import Frame
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
+from studio.perception.denoising import denoised
 
 VOXEL = 0.002
 TABLE_MARGIN = 0.003
 FIXTURE_MARGIN = 0.003
 ARM_MARGIN = 0.008
+NOISY, SLACK = 0.0002, 0.007  # With more noise than this, the margins round solids grow by that.
 LINK = 0.011  # Points closer than this belong to the same object.
 MIN_POINTS, LEAST_SPECK = 80, 15
 
@@ -61,30 +63,44 @@ def split(points: Array, least: int = MIN_POINTS) -> list[Array]:
     return groups
 
 
-def loose_points(points: Array, cell: Workcell, arm: Sequence[tuple[Pose, Convex]]) -> Array:
+def loose_points(
+    points: Array, cell: Workcell, arm: Sequence[tuple[Pose, Convex]], slack: float = 0.0
+) -> Array:
     """Those in the workspace that are not on a fixture or on one of the `arm`'s solids."""
     points = points[((points > cell.workspace[0]) & (points < cell.workspace[1])).all(axis=1)]
     points = thin(points, VOXEL)
+    by_fixture, by_arm = FIXTURE_MARGIN + slack, ARM_MARGIN + slack / 2
     for fixture in cell.fixtures.values():
         for solid in fixture.solids:
-            points = points[solid.distance(points, FIXTURE_MARGIN) >= FIXTURE_MARGIN]
+            points = points[solid.distance(points, by_fixture) >= by_fixture]
     for pose, solid in arm:
-        points = points[solid.distance(pose.inverse().apply(points), ARM_MARGIN) >= ARM_MARGIN]
+        points = points[solid.distance(pose.inverse().apply(points), by_arm) >= by_arm]
     return points
 
 
-def raised(points: Array) -> Array:
-    """One view's points that stand clear of the table, however noisy its depth is."""
+def _noise(heights: Array) -> float:
+    """How far under the table's plane the points there lie, as a median. Only noise is there."""
+    below = heights[::37][(heights[::37] < 0) & (heights[::37] > -0.02)]
+    return -float(np.median(below)) if len(below) else 0.0
+
+
+def raised(frame: Frame) -> tuple[Array, float]:
+    """One view's points that stand clear of the table, and how noisy its depth is."""
+    points = frame.points()
     heights = table_heights(points)
-    below = heights[::37][(heights[::37] < 0) & (heights[::37] > -0.02)]  # Only noise is there.
-    return points[heights > TABLE_MARGIN + (3 * -np.median(below) if len(below) else 0)]
+    if (noise := _noise(heights)) > NOISY:
+        points = denoised(frame, 2 * noise).points()
+        heights = table_heights(points)
+        points[:, 2] = heights  # The table shows that much of the camera's calibration error.
+    return points[heights > TABLE_MARGIN + 4 * _noise(heights)], noise
 
 
 def segment(
     frames: Sequence[Frame], cell: Workcell, arm: Sequence[tuple[Pose, Convex]]
 ) -> tuple[tuple[SceneObject, ...], tuple[SceneObject, ...]]:
     """The objects over the table, and for a live arm, the specks that are too small to be one."""
-    points = loose_points(np.vstack([raised(frame.points()) for frame in frames]), cell, arm)
+    views, noises = zip(*map(raised, frames), strict=True)
+    points = loose_points(np.vstack(views), cell, arm, SLACK * (max(noises) > NOISY))
     groups, specks = split(points), []
     if cell.live:
         taken = KDTree(np.vstack([np.zeros((0, 3)), *groups]))

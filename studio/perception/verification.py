@@ -40,11 +40,16 @@ def verify(
     ]
     for item in fresh:
         # A camera above cannot see the last centimetres under a bowl's flare.
-        reach = TOUCHING if fixture.contact == "peg" else 3 * TOUCHING
+        reach = 1.5 * TOUCHING if fixture.contact == "peg" else 3 * TOUCHING
         if fixture.solids[0].distance(item.points, 2 * reach).min() > reach:
             continue
         if fixture.contact == "peg" and item.points[:, 2].min() > 2 * TOUCHING:
             return Verdict("worked", f"It worked: the object hangs on the {fixture.name}.")
+        if (
+            fixture.contact == "seat"
+            and np.linalg.norm(_middle(item.points) - _middle(placed)) < 0.03
+        ):
+            return Verdict("worked", f"It worked: the object rests on the {fixture.name}.")
         if fixture.contact == "surface":
             # It may have been let go of a little above the surface.
             lowest = min(fixture.anchor.position[2] + np.ptp(placed[:, 2]), placed[:, 2].max())

@@ -7,13 +7,18 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
+from studio.core.arrays import frozen
+from studio.core.demo import QUERY_SIGMA
 from studio.core.piece import Form, Piece, Tabletop
 from studio.core.pose import Pose
 from studio.core.preference import Corrections, Label, Preference
 from studio.core.rect import Rect
+from studio.core.site import Site
+from studio.core.workcell import ContactKind
 
 FORMAT = 1
 MAX_NAME = 80
+SIGMAS, MAX_OFFSET = (0.002, 0.1), 0.1  # the limits on query points
 
 
 class Record(BaseModel):
@@ -47,17 +52,48 @@ class PoseRecord(Record):
         return Pose.from_xyzw(self.position, self.quaternion_xyzw)
 
 
+Offset = Annotated[float, Field(ge=-MAX_OFFSET, le=MAX_OFFSET)]
+
+
+class QueriesRecord(Record):
+    """Where a pose's query points lie, in its own frame, on an object the size of a large mug."""
+
+    sigma_m: Annotated[float, Field(ge=SIGMAS[0], le=SIGMAS[1])] = QUERY_SIGMA
+    offset_m: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
+
+
+class SiteRecord(Record):
+    """Where on the fixture a demo ended, relative to the fixture's own anchor."""
+
+    contact: ContactKind
+    anchor: PoseRecord
+    approach: tuple[float, float, float]
+    solid: Annotated[int, Field(ge=0)]
+
+    @classmethod
+    def of(cls, site: Site) -> "SiteRecord":
+        anchor, approach = PoseRecord.of(site.anchor), site.approach.tolist()
+        return cls(contact=site.contact, anchor=anchor, approach=approach, solid=site.solid)
+
+    def site(self) -> Site:
+        return Site(self.contact, self.anchor.pose(), frozen(self.approach), self.solid)
+
+
 class SkillRecord(Record):
     name: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)
     ]
     fixture: str
     force_n: Annotated[float, Field(gt=0)] = 30.0
+    # A file in the project's `models` folder; empty for the shipped model.
+    model: Annotated[str, Field(pattern=r"^([\w-][\w.-]*)?$")] = ""
+    grasp_queries: QueriesRecord = QueriesRecord()
+    anchor_queries: QueriesRecord = QueriesRecord()
 
 
 class DemoRecord(Record):
     created: datetime
-    source: Literal["teleop", "scripted"]
+    source: Literal["teleop", "scripted", "imported"]
     robot: str
     simulated: bool
     seconds: float
@@ -65,6 +101,7 @@ class DemoRecord(Record):
     anchor: PoseRecord
     release: PoseRecord  # the hand when it let go, in the world
     width_m: Annotated[float, Field(ge=0)]
+    site: SiteRecord | None = None  # None for the fixture's own anchor
     corrects: str = ""  # the failed run that it took over from
 
 

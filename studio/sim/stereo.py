@@ -1,13 +1,10 @@
 """What an active stereo camera, such as a RealSense D435, makes of true depth."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
 from studio.core.arrays import Array, unit
-from studio.core.frame import Calibration
 from studio.core.pose import Pose
 
 BASELINE = 0.05
@@ -46,9 +43,9 @@ def stereo_depth(depth: Array, focal: float, rng: Generator) -> Array:
     return np.where(valid, (scale / np.maximum(disparity, 1e-3)).round(3), 0).astype(np.float32)
 
 
-def miscalibrated(camera: Calibration, reach: float, rng: Generator) -> Calibration:
-    """The camera, moved so that what it sees at the distance `reach` is off by 3 mm."""
+def calibration_error(reach: float, rng: Generator) -> Pose:
+    """A camera's true pose in its believed one: what it sees at `reach` metres is 3 mm off."""
     target = Pose.of((0, 0, reach))
     shift, turn = unit(rng.normal(size=(2, 3)))
     error = Pose.of(CALIBRATION_ERROR * shift) @ Pose.turn(np.radians(0.2) * turn)
-    return replace(camera, pose=camera.pose @ target @ error @ target.inverse())
+    return target @ error @ target.inverse()

@@ -79,6 +79,10 @@ class World:
                 if len({contact[3] for contact in contacts if contact[9] > 1}) > 1:
                     self._bullet.removeConstraint(self._pins.pop(body))
 
+    @property
+    def has_pins(self) -> bool:
+        return bool(self._pins)
+
     def poses(self) -> tuple[Pose, ...]:
         """Where the objects truly are: for drawing, rendering and scoring only."""
         states = [self._bullet.getBasePositionAndOrientation(body) for body, _ in self._bodies]

@@ -9,6 +9,9 @@ from typing import Any
 from pydantic import ValidationError
 from PySide6.QtCore import QObject, Signal
 
+from studio.app.job import Job
+from studio.app.ndf_compute import check_model
+from studio.app.skills import adopt_model
 from studio.app.take import Take
 from studio.core.errors import InputError, StudioError
 from studio.project.folder import (
@@ -52,6 +55,14 @@ class Library(QObject):
                 return found
         return None
 
+    @property
+    def version(self) -> object:
+        """Changes whenever the chosen skill would be solved differently."""
+        if (skill := self.skill) is None:
+            return None
+        record, ids = skill.record, [demo.id for demo in skill.demos]
+        return skill.id, ids, record.model, record.grasp_queries, record.anchor_queries
+
     def close(self) -> None:
         """Finish writing, and let go of the project."""
         self._writer.shutdown()
@@ -90,6 +101,24 @@ class Library(QObject):
         save = partial(self._open_project().save_skill, skill.id)
         if record != skill.record:
             self._push(what, lambda: save(record), lambda: save(skill.record))
+
+    def use_model(self, path: Path | None) -> None:
+        """Give the chosen skill a model, if that can be loaded; with None, the shipped one."""
+        skill, project, studio = self.skill, self.project, self._desk.studio
+        if skill is None or project is None:
+            return
+
+        def work(job: Job) -> str:
+            if path is None:
+                return ""
+            studio.compute.call(job, check_model, path)
+            return adopt_model(project, path)
+
+        def done(name: str) -> None:
+            if fresh := next((each for each in self.skills if each.id == skill.id), None):
+                self.change_skill(fresh, "change model", model=name)
+
+        self._desk.jobs.start("model", "Changing the model", work, done)
 
     def delete(self, item: Skill | StoredDemo | Stored[Any]) -> None:
         project, text = self._open_project(), f"delete {item.folder.parent.name.removesuffix('s')}"

@@ -4,10 +4,10 @@ import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from studio.core.arrays import Array, thin
+from studio.core.arrays import Array, Image, thin
 from studio.core.plan import Plan
 from studio.core.pose import Pose
-from studio.ndf.solution import ROLES, Role, placements
+from studio.ndf.solution import CONFIDENT, ROLES, Role, placements
 from studio.ui.desk import Desk
 from studio.ui.figures import Figures
 from studio.ui.solving import Solving
@@ -21,7 +21,17 @@ _FORK = np.array([  # a gripper, as one stroke
 _GLYPHS = {
     "peg": np.array([[-0.04, 0, 0], [0.04, 0, 0]]),
     "surface": np.array([[0, 0, -0.02], [0, 0, 0.05]]),
+    "seat": np.array([[0.02, 0, 0], [0, 0, 0], [0, 0, 0.03]]),
 }
+
+
+_RAMP = pyqtgraph.colormap.get("viridis").getLookupTable(1.0, 0.0, 256, alpha=False)
+
+
+def heat(distances: Array) -> Image:
+    """Colours for descriptor distances: yellow for the least."""
+    levels = np.interp(distances, np.quantile(distances, [0.01, 0.9]), [0, 255])
+    return np.asarray(_RAMP[levels.astype(int)])
 
 
 def _strokes(poses: Array, glyph: Array) -> Array:
@@ -44,11 +54,11 @@ class SolveView(QObject):
         self.active = False
         self._coloured: object = None
         self._traced: Plan | None = None
-        self._ramp = pyqtgraph.colormap.get("viridis").getLookupTable(1.0, 0.0, 256, alpha=False)
         self._timer = QTimer(self, singleShot=True, interval=REDRAW_MS)
         self._timer.timeout.connect(self._draw)
         solving.changed.connect(self.show)
         solving.iterated.connect(self._soon)
+        solving.following.sighted.connect(self._soon)
 
     def activate(self, active: bool) -> None:
         self.active = active
@@ -69,8 +79,19 @@ class SolveView(QObject):
         stage.hide("solve/")
         shown = self.active and solving.colouring is not None and target is not None
         stage.update(
-            "cloud/target", visible=not shown and self._desk.current and target is not None
+            "cloud/target",
+            visible=not (shown or solving.following.active)
+            and self._desk.current
+            and target is not None,
         )
+        if (sighting := solving.following.sighting) and solving.fixture:
+            followed, glyph = sighting.followed, _GLYPHS[solving.fixture.contact]
+            sure = followed.confidence >= CONFIDENT
+            stroke = lines(_strokes(followed.best("anchor").matrix[None], glyph))
+            stage.put("solve/seen", Prop(dots(thin(sighting.points, 0.005)), "warn", size=2.5))
+            stage.put("solve/anchor", Prop(stroke, "anchor" if sure else "bad", "handles", size=5))
+            hand = followed.best("grasp")
+            self._figures.gripper("solve/grasp", hand, followed.opening, "grasp" if sure else "bad")
         if shown and solving.iterations:
             self._draw_colouring()
             if solving.prepared and self.iteration is None:
@@ -85,9 +106,8 @@ class SolveView(QObject):
         assert target is not None
         if self._coloured != (colouring, self.role):
             self._coloured = colouring, self.role
-            distances = colouring.distances[self.role]
-            levels = np.interp(distances, np.quantile(distances, [0.01, 0.9]), [0, 255]).astype(int)
-            self._stage.put("solve/cloud", Prop(dots(colouring.points, self._ramp[levels]), size=5))
+            colours = heat(colouring.distances[self.role])
+            self._stage.put("solve/cloud", Prop(dots(colouring.points, colours), size=5))
             self._stage.put(
                 "solve/object",
                 Prop(dots(thin(target.points, 0.004)), "anchor", size=2, visible=False),
@@ -124,7 +144,8 @@ class SolveView(QObject):
                 self._stage.put(
                     f"solve/starts/{role}", Prop(lines(_strokes(poses[role], glyph)), role, size=2)
                 )
-        opening = solution.opening if solution else 0.04
+        planned = prepared and prepared.plan.grasp
+        opening = planned.opening if planned else solution.opening if solution else 0.04
         self._figures.gripper("solve/grasp", hand, opening, "grasp")
         self._stage.update("solve/object", matrix=motion.matrix, visible=True)
         if not searching:

@@ -5,12 +5,14 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from studio.app.job import Job
-from studio.app.studio import Prepared, fixture_of
+from studio.app.skills import fixture_of
+from studio.app.studio import Prepared
 from studio.core.scene import Scene
 from studio.core.workcell import Fixture
 from studio.ndf.solution import CONFIDENT, ROLES, Choice, Colouring, Iteration, Role, Solution
 from studio.perception.verification import Verdict
 from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.following import Following
 from studio.ui.library import Library
 from studio.ui.notices import Tone
 from studio.ui.undo import Edit
@@ -36,21 +38,27 @@ class Solving(QObject):
         self.verdict: Verdict | None = None
         self.executing = False
         self._refusal = ""
-        self._demos: object = None
+        self._version: object = None
+        self._taught: object = None
         self._force = 0.0
+        self.following = Following(desk, library)
+        self.following.changed.connect(self.clear)
         desk.selected.connect(self.clear)
         desk.changed.connect(self._on_desk)
         library.changed.connect(self._on_library)
 
     @property
     def fixture(self) -> Fixture | None:
-        skill = self._library.skill
-        return self._desk.studio.cell.fixtures.get(skill.record.fixture) if skill else None
+        skill, cell = self._library.skill, self._desk.studio.cell
+        return fixture_of(cell, skill) if skill and skill.record.fixture in cell.fixtures else None
 
     def next(self) -> Next:
         desk, skill = self._desk, self._library.skill
         if self.executing:
             return Next("Executing…", "Esc stops the arm at once.", step=3)
+        if self.following.active:
+            hint = "The poses are solved afresh from every look. The arm does not move."
+            return Next("Stop following", hint, self.following.stop, 1)
         if not skill or not skill.stored:
             return Next("Solve", "This needs a skill with at least one demo. Record one in Teach.")
         if first := desk.prerequisite():
@@ -130,7 +138,9 @@ class Solving(QObject):
 
         self.executing = True
         desk.notices.say("")
-        desk.jobs.start(TABLE, "Executing", work, self._verified, failed=desk.report_failure)
+        desk.jobs.start(
+            TABLE, "Executing", work, self._verified, self._corrected, failed=desk.report_failure
+        )
         self.changed.emit()
 
     def _set_choice(self, solution: Solution | None, role: Role, choice: Choice) -> None:
@@ -154,12 +164,20 @@ class Solving(QObject):
         self.prepared = prepared
         doubtful = self.solution is not None and self.solution.confidence < CONFIDENT
         text = "This object matches the demos poorly. Check the ghosts before executing."
+        if not doubtful and self.solution and (grasp := prepared.plan.grasp):
+            doubtful = grasp.source == len(self.solution.candidates["grasp"])
+            text = "The arm cannot use a taught grasp here, so the plan has another. Check it."
         self._desk.notices.say(text if doubtful else "", "warn")
         self.changed.emit()
 
     def _refused(self, reason: str) -> None:
         self._refusal = reason
         self._desk.notices.say(reason)
+        self.changed.emit()
+
+    def _corrected(self, prepared: Prepared) -> None:
+        self.prepared = prepared
+        self._desk.notices.say("The object shifted in the hand, so the path was corrected.", "good")
         self.changed.emit()
 
     def _verified(self, result: tuple[Verdict, Scene]) -> None:
@@ -177,13 +195,19 @@ class Solving(QObject):
 
     def _on_library(self) -> None:
         desk, skill = self._desk, self._library.skill
-        demos = skill and (skill.id, [demo.id for demo in skill.demos])
+        version, was = self._library.version, self._taught
+        self._taught = skill and (skill.id, [demo.id for demo in skill.demos])
         force, self._force = self._force, skill.record.force_n if skill else 0.0
-        if demos != self._demos:
-            self._demos = demos
+        if version != self._version:
+            # If only the model or the query points have changed, show at once what that does.
+            again = was == self._taught and bool(self.solution or desk.jobs.busy("solve"))
+            self._version = version
+            self.following.stop()
             if not self.executing:
                 self.clear()
-            if skill and skill.stored and self.fixture:
+            if again and not self.executing:
+                self.solve()
+            elif skill and skill.stored and self.fixture:
                 desk.jobs.start("warm", "", lambda job: desk.studio.warm_up(job, skill))
         elif force != self._force:
             self.plan()

@@ -2,11 +2,12 @@
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtGui import QColor, QIcon
+from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from studio.project.folder import StoredDemo
 from studio.ui.actions import Actions
+from studio.ui.audit import Audit
 from studio.ui.desk import Desk
 from studio.ui.inspector import Workspace
 from studio.ui.keyboard import AXIS_KEYS
@@ -25,9 +26,9 @@ _AXES = ("Along x", "Along y", "Along z", "About x", "About y", "About z")
 class DemoList(QWidget):
     """The chosen skill's demos, as thumbnails."""
 
-    def __init__(self, library: Library, theme: Theme) -> None:
+    def __init__(self, library: Library, audit: Audit, theme: Theme) -> None:
         super().__init__()
-        self._library, self._theme = library, theme
+        self._library, self._audit, self._theme = library, audit, theme
         self._shown: list[StoredDemo] = []
         self.list = configured(
             QListWidget(), iconSize=QSize(88, 88), viewMode=QListWidget.ViewMode.IconMode
@@ -40,11 +41,17 @@ class DemoList(QWidget):
             "No demos yet. Grasp the object, place it, and press Enter.", "muted", True
         )
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        layout = column(label("DEMOS", "heading"), spacing=2)
+        self.verdict = label(role="muted")
+        self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        heading = row(label("DEMOS", "heading"), self.verdict, spacing=12)
+        heading.setStretch(1, 1)
+        layout = column(heading, spacing=2)
         layout.addWidget(self.list, 1)
         layout.addWidget(self._empty, 1)
         self.setLayout(layout)
         library.changed.connect(self._fill)
+        audit.changed.connect(self._annotate)
+        theme.changed.connect(self._annotate)
         bar = self.list.horizontalScrollBar()
         bar.rangeChanged.connect(lambda _, end: bar.setValue(end))  # The newest stays in view.
 
@@ -57,12 +64,9 @@ class DemoList(QWidget):
         skill = self._library.skill
         self.list.clear()
         self._shown = list(skill.stored) if skill else []
-        for number, stored in enumerate(self._shown, start=1):
-            record = stored.record
-            item = QListWidgetItem(
-                QIcon(str(stored.thumbnail)), f"{number} · {record.source}", self.list
-            )
-            item.setToolTip(f"{record.created.astimezone():%Y-%m-%d %H:%M}, {record.seconds:.0f} s")
+        for stored in self._shown:
+            QListWidgetItem(QIcon(str(stored.thumbnail)), "", self.list)
+        self._annotate()
         for owner, _ in list(self._library.unsaved.values()):
             if skill and owner.id == skill.id:
                 QListWidgetItem(
@@ -70,6 +74,30 @@ class DemoList(QWidget):
                 )
         self.list.setVisible(self.list.count() > 0)
         self._empty.setVisible(self.list.count() == 0)
+
+    def _annotate(self) -> None:
+        """Give each demo its leave-one-out error, as far as those are known."""
+        errors, odd = self._audit.errors, np.flatnonzero(self._audit.flagged).tolist()
+        for index, stored in enumerate(self._shown):
+            record, item = stored.record, self.list.item(index)
+            text: str = record.source
+            tip = f"{record.created.astimezone():%Y-%m-%d %H:%M}, {text}, {record.seconds:.0f} s"
+            if index < len(errors):
+                text = f"{1000 * errors[index].worst:.0f} mm{' !' * (index in odd)}"
+                for role, (distance, angle) in errors[index].misses.items():
+                    tip += (
+                        f"\nThe other demos put its {role} {1000 * distance:.0f} mm "
+                        f"and {np.degrees(angle):.0f}° away."
+                    )
+            item.setText(f"{index + 1} · {text}")
+            item.setToolTip(tip)
+            item.setForeground(QColor(self._theme["bad" if index in odd else "text"]))
+        names = ", ".join(str(index + 1) for index in odd)
+        self.verdict.setText(
+            f"Disagrees with the rest: demo {names}" if odd
+            else "mm: each one's error, when solved from the others" if errors else ""
+        )  # fmt: skip
+        self.verdict.setStyleSheet(f"color: {self._theme['bad' if odd else 'muted']};")
 
 
 class TakePlot(Plot):
@@ -113,7 +141,8 @@ def teach_workspace(
     actions: Actions,
     theme: Theme,
 ) -> Workspace:
-    demos = DemoList(library, theme)
+    audit = Audit(desk, library)
+    demos = DemoList(library, audit, theme)
 
     def elsewhere() -> str:
         return "" if teleop.active else "Go to the Teach workspace first."
@@ -130,6 +159,7 @@ def teach_workspace(
 
     def activate(active: bool) -> None:
         teleop.activate(active)
+        audit.activate(active)
         panes.use_tool(teleop.gizmo if active else None)
 
     add = actions.add

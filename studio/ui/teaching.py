@@ -5,6 +5,7 @@ from PySide6.QtCore import QObject, Signal
 from studio.app.take import Take
 from studio.core.errors import StudioError
 from studio.core.frame import Frame
+from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.project.folder import Skill
 from studio.ui.desk import Desk, Next
@@ -31,7 +32,7 @@ class Teaching(QObject):
         self._desk, self._library, self._teleop, self._feed = desk, library, teleop, feed
         self.take: Take | None = None
         self._skill: Skill | None = None
-        self._missing = ""
+        self._missing, self._looked = "", -1
         teleop.starting.connect(self._before_motion)
         teleop.around = self._around
         teleop.force = lambda: library.skill.record.force_n if library.skill else 30.0
@@ -133,7 +134,25 @@ class Teaching(QObject):
             return others, None
         return (*others, take.target), None
 
+    def _look_in_hand(self) -> None:
+        """Whenever the arm rests with the object, see how that lies in the hand."""
+        desk, take, studio = self._desk, self.take, self._desk.studio
+        if not (take and take.holding and (grasp := take.grasp) and desk.report):
+            return
+        if desk.report.status.busy or self._looked == studio.epoch or desk.jobs.busy("in hand"):
+            return
+        self._looked = epoch = studio.epoch
+
+        def found(seen: Pose | None) -> None:
+            if seen and studio.epoch == epoch:
+                take.correct(seen)
+
+        desk.jobs.start(
+            "in hand", "", lambda job: studio.look_in_hand(job, take.target.points, grasp), found
+        )
+
     def _on_report(self) -> None:
+        self._look_in_hand()
         missing = self.take.missing if self.take else ""
         if missing != self._missing:
             self._missing = missing

@@ -36,7 +36,7 @@ def prepare(studio, skill, items):
     return studio.plan(JOB, scene, solution.goal(target, fixture, skill.record.force_n)), fixture
 
 
-@pytest.mark.parametrize("name", TASKS)
+@pytest.mark.parametrize("name", ["mug-on-rack", "bowl-on-shelf", "bottle-on-shelf"])
 def test_each_starter_skill_does_its_task_and_leaves_a_bystander_alone(studio, name):
     items = [standing(TASKS[name].kind, 2, heading=1), standing("box", 1, 0.62, 0.19)]
     prepared, fixture = prepare(studio, Project(STARTER).skill(name), items)
@@ -48,7 +48,7 @@ def test_each_starter_skill_does_its_task_and_leaves_a_bystander_alone(studio, n
 
 def test_an_unreachable_mug_gives_its_reason_and_no_motion(studio, mug_skill, robot):
     with pytest.raises(PlanError, match="out of the arm's reach"):
-        prepare(studio, mug_skill, [standing("mug", ROOMY_MUG, 0.85, 0.2, np.pi)])
+        prepare(studio, mug_skill, [standing("mug", ROOMY_MUG, 0.86, -0.45, np.pi)])
     studio.pause(JOB, 0.5)
     assert_allclose(studio.report(JOB).status.joints, robot.home, atol=1e-3)
 

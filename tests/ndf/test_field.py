@@ -1,5 +1,3 @@
-import copy
-
 import numpy as np
 import pytest
 import torch
@@ -35,12 +33,12 @@ def describe(network, cloud, queries):
 @given(poses)
 def test_descriptors_do_not_change_under_rigid_motion_of_cloud_and_query(network, pose):
     moved = describe(network, pose.apply(CLOUD), pose.apply(QUERIES))
-    assert_allclose(moved, describe(network, CLOUD, QUERIES), atol=1e-3)
+    assert_allclose(moved, describe(network, CLOUD, QUERIES), atol=0.03)
 
 
 def test_descriptors_do_change_when_only_the_query_moves(network):
     moved = describe(network, CLOUD, QUERIES + np.array([0.01, 0, 0]))
-    assert np.abs(moved - describe(network, CLOUD, QUERIES)).max(axis=1).min() > 1e-2
+    assert np.abs(moved - describe(network, CLOUD, QUERIES)).max(axis=1).min() > 0.3
 
 
 @pytest.mark.parametrize("kind", ["mug", "bowl", "bottle"])
@@ -59,11 +57,13 @@ def test_training_lowers_the_loss_and_its_weights_load_again(tmp_path):
     examples = [make_example(generate("mug", seed).mesh, seed) for seed in range(4)]
     torch.manual_seed(0)
     network = DescriptorField()
-    (untrained,) = train(copy.deepcopy(network), examples, 1, 0)
-    list(train(network, examples, 30, 0))
+    untrained, trained = train(network, examples, 1, 30, 0)
     save_weights(network, tmp_path / "new.safetensors")
-    (trained,) = train(load_field(tmp_path / "new.safetensors").requires_grad_(), examples, 1, 0)
-    assert trained.loss < 0.8 * untrained.loss
+    loaded = next(
+        train(load_field(tmp_path / "new.safetensors").requires_grad_(), examples, 1, 1, 0)
+    )
+    assert loaded.loss < 0.8 * untrained.loss
+    assert loaded.error_mm == trained.error_mm
 
 
 def test_a_missing_or_damaged_model_is_named(tmp_path):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from studio.sim.stereo import miscalibrated, stereo_depth
+from studio.sim.stereo import calibration_error, stereo_depth
 
 WALL = np.full((200, 240), 0.8, np.float32)
 
@@ -24,8 +24,7 @@ def test_edges_have_flying_pixels_and_a_shadow_on_one_side_and_slits_are_webbed(
     assert (np.abs(measured[:, 131:133] - 0.6) < 0.01).mean() > 0.1
 
 
-def test_miscalibration_moves_what_is_seen_by_three_millimetres(cell):
-    camera = cell.cameras[0]
-    moved = miscalibrated(camera, 0.8, np.random.default_rng(0))
-    shift = moved.pose.apply((0, 0, 0.8)) - camera.pose.apply((0, 0, 0.8))
-    assert np.linalg.norm(shift) == pytest.approx(0.003)
+def test_a_calibration_error_moves_what_is_seen_by_three_millimetres():
+    seen = np.array([0, 0, 0.8])
+    moved = calibration_error(0.8, np.random.default_rng(0)).apply(seen)
+    assert np.linalg.norm(moved - seen) == pytest.approx(0.003)

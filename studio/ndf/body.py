@@ -1,0 +1,73 @@
+"""An object's whole surface: what the cameras saw of it, and what the network predicts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from studio.core.arrays import Array
+from studio.core.registration import normals_of
+from studio.ndf.field import ObjectField
+
+_POINTS, _GUESSES = 2400, 700
+_UNSEEN = 0.007  # A predicted point this far from every observed one adds something.
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """In the cloud's frame."""
+
+    seen: Array  # (N, 3): every observed point that the predicted surface bears out
+    points: Array  # (M, 3): some of those, and then the predicted ones
+    normals: Array  # (M, 3), of either sign
+    guessed: int  # how many of `points` are predicted
+    middle: Array  # (3,), a guess at the centre of mass
+    error: float  # how far the predicted surface is from the observed points, on average
+    on_table: bool  # whether the plane z = 0 is known to be a table
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.points)
+
+    @cached_property
+    def whole(self) -> Array:
+        """Every point, observed or predicted."""
+        return np.vstack([self.seen, self.points[len(self.points) - self.guessed :]])
+
+
+def _predicted(field: ObjectField) -> tuple[Array, Array]:
+    """Points all over the predicted surface, by Newton steps from round the cloud, and normals."""
+    rng = np.random.default_rng(0)
+    # The far side of most things is about where the near side would be if turned round.
+    seeds = np.vstack([field.points, 2 * field.centre - field.points])
+    seeds = seeds + 0.25 * field.radius * rng.normal(size=seeds.shape)
+    apart = np.asarray(KDTree(field.points).query(seeds)[0])
+    points = seeds[np.argsort(-apart * rng.random(len(seeds)) ** 2)[:_GUESSES]]
+    for _ in range(3):
+        distances, normals = field.slopes(points)
+        points = points - distances[:, None] * normals
+    settled = np.abs(distances) < 0.002
+    return points[settled], normals[settled]
+
+
+def complete(field: ObjectField, on_table: bool) -> Body:
+    """Real sensors fill a handle's hole with flying pixels. Those are left out here."""
+    errors = field.depths(field.points)
+    limit = max(0.0035, float(np.quantile(errors, 0.75)))
+    nearest = KDTree(field.points).query(field.dense)[1]
+    doubtful = np.flatnonzero(errors[nearest] > limit / 2)
+    seen = np.delete(field.dense, doubtful[field.depths(field.dense[doubtful]) > limit], axis=0)
+    points = np.random.default_rng(0).permutation(seen)[:_POINTS]
+    tree = KDTree(seen, balanced_tree=False)
+    normals, flat = normals_of(tree, points)
+    normals[~flat] = field.slopes(points[~flat])[1]  # Noise, or both sides of a thin wall.
+    guesses, slopes = _predicted(field)
+    new = np.asarray(tree.query(guesses)[0]) > _UNSEEN
+    if on_table:
+        new &= guesses[:, 2] > 0
+    whole = np.vstack([field.points[:300], guesses[new][::3]])
+    return Body(
+        seen, np.vstack([points, guesses[new]]), np.vstack([normals, slopes[new]]),
+        int(new.sum()), whole.mean(axis=0), float(np.abs(errors).mean()), on_table,
+    )  # fmt: skip
