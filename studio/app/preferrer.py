@@ -8,10 +8,11 @@ import numpy as np
 from studio.app import prefer_compute
 from studio.app.job import Job
 from studio.app.studio import Studio
-from studio.app.tidier import Tidier, bare
+from studio.app.tidier import Tidier, bare, judged
 from studio.core.arrays import Array
 from studio.core.errors import InputError, PlanError
 from studio.core.goal import Goal, Placement
+from studio.core.paths import LAYOUT_MODEL, NDF_MODEL
 from studio.core.piece import Piece, Tabletop
 from studio.core.pose import Pose
 from studio.core.preference import Corrections, Label, Preference
@@ -112,7 +113,10 @@ class Preferrer:
         if not free.any():
             raise InputError(f"There is no room for object {name} there, or it is out of reach.")
         target = piece.rect.at(spots[free][np.linalg.norm(shifts[free], axis=1).argmin(), :2])
-        left, table = self.finish(job, table, Layout({name: target}), skills, frozenset({"place"}))
+        with self.studio.recorder.run("move"):
+            left, table = self.finish(
+                job, table, Layout({name: target}), skills, frozenset({"place"})
+            )
         if left:
             raise PlanError(f"Move object {name} by hand, and press Capture: {left[name]}.")
         return table
@@ -122,6 +126,19 @@ class Preferrer:
         modes: frozenset[Mode] = frozenset({"place", "park"}),
     ) -> tuple[dict[str, str], Tabletop]:  # fmt: skip
         """Returns what is left to move by hand, and why. Nothing is pushed, as some things roll."""
+        with self.studio.recorder.run("prefer", [LAYOUT_MODEL, NDF_MODEL]) as run:
+            left, table = self._finish(job, table, layout, skills, modes)
+            run.conclude(*judged(left))
+        return left, table
+
+    def _finish(
+        self,
+        job: Job,
+        table: Tabletop,
+        layout: Layout,
+        skills: Sequence[Skill],
+        modes: frozenset[Mode],
+    ) -> tuple[dict[str, str], Tabletop]:
         stops, fingers, left = self.studio.control.stops, self.tidier.fingers(job), dict[str, str]()
         unheld = self.tidier.unholdable(job, table)
         waiting = [

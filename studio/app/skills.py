@@ -48,8 +48,12 @@ def recipe_of(cell: Workcell, skill: Skill) -> Recipe:
         Queries(each.sigma_m, each.offset_m)
         for each in (record.grasp_queries, record.anchor_queries)
     )
-    model = skill.folder.parent.parent / MODELS / record.model if record.model else None
-    return Recipe(skill.demos, contact, grasp, anchor, model)
+    return Recipe(skill.demos, contact, grasp, anchor, model_of(skill))
+
+
+def model_of(skill: Skill) -> Path | None:
+    """None for the shipped one."""
+    return skill.folder.parent.parent / MODELS / skill.record.model if skill.record.model else None
 
 
 def adopt_model(project: Project, path: Path) -> str:

@@ -4,15 +4,19 @@ Every slow method blocks and takes a `Job`. The window calls them on worker thre
 """
 
 from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from studio.app.compute import Compute, Posture
 from studio.app.job import Job
 from studio.app.ndf_compute import find_in_hand, follow
+from studio.app.recorder import Recorder, Running
 from studio.app.sight import Sight, View
-from studio.app.skills import declared_fixture, recipe_of
+from studio.app.skills import declared_fixture, fixture_of, model_of, recipe_of
 from studio.app.station import Station
 from studio.app.take import Take
 from studio.control.commands import Grip, Run, Status
@@ -27,6 +31,9 @@ from studio.core.workcell import Fixture
 from studio.ndf.solution import Followed, Solution
 from studio.perception.verification import Verdict, verify
 from studio.project.folder import Skill
+from studio.project.records import PoseRecord
+from studio.project.stages import Stage
+from studio.project.stream_reader import Stream
 
 TOLERABLE = 0.004  # a shift in the hand that the first plan can bear, if there is no other
 STEADY = 0.2  # before a wrist camera looks
@@ -44,6 +51,11 @@ class Prepared:
     @property
     def others(self) -> tuple[SceneObject, ...]:
         return self.scene.others(*self.goal.touched)
+
+    @property
+    def stage(self) -> Stage:
+        target = self.goal.target if isinstance(self.goal, Goal) else None
+        return Stage(self.scene, target, self.goal, self.plan)
 
     @property
     def expected(self) -> Expected:
@@ -71,6 +83,15 @@ def _go(
 
 class Studio(Station):
     """One workcell, simulated or real."""
+
+    @cached_property
+    def recorder(self) -> Recorder:
+        return Recorder(self)
+
+    def close(self) -> None:
+        self.control.stop()
+        self.recorder.close()
+        super().close()
 
     def observe(self, job: Job, around: bool = False) -> Scene:
         """Look with every camera, and find the objects.
@@ -138,18 +159,32 @@ class Studio(Station):
         )
         self.run(job, Run(plan))
 
-    def begin_take(self, skill: Skill, scene: Scene, target: SceneObject) -> Take:
+    def begin_take(
+        self, skill: Skill, scene: Scene, target: SceneObject, corrects: str = ""
+    ) -> Take:
         """Start recording. Drive the arm in any way, then call `end_take`."""
         self.require_current(scene)
         if not scene.arm_clear:
             raise MotionError("The arm was in the cameras' way. Park it and look again.")
-        take = Take(scene, target, declared_fixture(self.cell, skill), self.robot.name)
-        self.guard(scene.others(target), take.fixture)
-        self.control.listeners.append(take.on_report)
+        take = Take(scene, target, declared_fixture(self.cell, skill))
+        self.record_take(take, skill, corrects)
         return take
 
+    def record_take(
+        self, take: Take, skill: Skill, corrects: str, earlier: Stream | None = None
+    ) -> None:
+        """From the next tick on. A correction begins with the `earlier` streams of its run."""
+        self.guard(take.scene.others(take.target), take.fixture)
+        names = {"skill": skill.record.name, "skill_id": skill.id, "corrects": corrects}
+        tape = self.recorder.begin("teach", earlier, **names)
+        take.head, take.recording = tape.record, tape.recording
+        tape.add_stage(Stage(take.scene, take.target))
+        tape.followers.append(take.on_report)
+
     def end_take(self, take: Take) -> None:
-        self.control.listeners.remove(take.on_report)
+        """It is on the disk as an interrupted take until it is saved or abandoned."""
+        if self.recorder.tape and self.recorder.tape.recording is take.recording:
+            self.recorder.end()
 
     def posture(
         self, job: Job, pose: Pose, objects: Sequence[SceneObject], held: Array | None
@@ -185,6 +220,11 @@ class Studio(Station):
         Should it have shifted in the hand, the rest is planned again, and reported to the job.
         """
         self.require_current(prepared.scene)
+        with self.recorder.run("script"):  # unless it is part of another run, or of a take
+            self.recorder.stage(prepared.stage)
+            self._execute(job, prepared, look_in_hand)
+
+    def _execute(self, job: Job, prepared: Prepared, look_in_hand: bool) -> None:
         self.guard(prepared.others, None)
         plan, goal, stops = prepared.plan, prepared.goal, self.control.stops
         if not (look_in_hand and isinstance(goal, Goal) and goal.body is not None and plan.grasp):
@@ -212,6 +252,7 @@ class Studio(Station):
                     prepared, plan=replace(rest, steps=plan.steps[:lifted] + rest.steps)
                 )
                 job.report(prepared)
+                self.recorder.stage(prepared.stage, revised=True)
         self.require_no_stop(stops)
         self.run(job, Run(rest), prepared.expected)
 
@@ -220,7 +261,30 @@ class Studio(Station):
         hand, scene = self.report(job).status.hand, self.observe(job)
         if not self.is_current(scene):
             return None
-        return self.compute.call(job, find_in_hand, points, grasp, hand, scene.objects)
+        seen = self.compute.call(job, find_in_hand, points, grasp, hand, scene.objects)
+        if seen and (tape := self.recorder.tape) and self.is_current(scene):
+            tape.note("It has shifted in the hand", grasp=PoseRecord.of(seen).model_dump())
+        return seen
+
+    def recording_skill(
+        self, skill: Skill, confidence: float, **details: Any
+    ) -> AbstractContextManager[Running]:
+        """All that is executed in this context is one run of the skill."""
+        return self.recorder.run(
+            "solve", [model_of(skill) or self._model], skill=skill.record.name, skill_id=skill.id,
+            demos=[demo.id for demo in skill.demos], confidence=confidence, **details,
+        )  # fmt: skip
+
+    def carry_out(
+        self, job: Job, prepared: Prepared, skill: Skill, confidence: float
+    ) -> tuple[Verdict, Scene]:
+        """Execute and verify a skill's plan, and record both as one run."""
+        fixture = fixture_of(self.cell, skill)
+        with self.recording_skill(skill, confidence) as run:
+            self.execute(job, prepared)
+            verdict, after = self.verify(job, prepared, fixture)
+            run.conclude(verdict.outcome, verdict.message, after)
+        return verdict, after
 
     def verify(self, job: Job, prepared: Prepared, fixture: Fixture) -> tuple[Verdict, Scene]:
         """Look again, and say whether the object is where it should be."""

@@ -1,150 +1,123 @@
-"""Records one demonstration, whoever drives the arm."""
+"""Makes a demo of a take, whoever drives the arm."""
 
 import io
-import threading
 from collections import deque
-from datetime import UTC, datetime
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from PIL import Image
+from PIL import Image as Pillow
 
+from studio.app.carry import Carry
 from studio.app.messages import Report
-from studio.control.commands import Grip, Status
-from studio.core.arrays import Array
+from studio.app.ticks import Tick
+from studio.control.commands import Status
+from studio.core.arrays import Array, Image
 from studio.core.errors import InputError
-from studio.core.frame import Frame
+from studio.core.frame import Calibration
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
 from studio.core.site import Site, find_site
 from studio.core.workcell import Fixture
 from studio.project.folder import DemoFiles
+from studio.project.recording import Recording
 from studio.project.records import DemoRecord, PoseRecord, SiteRecord
-from studio.project.streams import StreamWriter
+from studio.project.takes import RunRecord
 
-MAX_SECONDS = 30 * 60
-NEAR_OBJECT = 0.04  # A grasp farther than this from the object's points caught something else.
 WAY_IN = 0.05  # how far back along the hand's path the approach is taken from
 THUMBNAIL = 128
 RECENT = 2400  # statuses kept for plotting: 20 s
 
+View = tuple[Calibration, Image]  # The picture may be smaller than the camera's own.
 
-def _encoded(image: Image.Image, kind: str) -> bytes:
-    image.save(buffer := io.BytesIO(), kind)
-    return buffer.getvalue()
+
+def thumbnail(points: Array, views: list[View]) -> bytes:
+    """The object, from the camera that sees it widest."""
+    picture = Pillow.new("RGB", (THUMBNAIL, THUMBNAIL), "grey")
+    if seen := [(eye.project(points) * im.shape[1] / eye.width, im) for eye, im in views]:
+        pixels, colour = max(seen, key=lambda view: np.ptp(view[0][:, 0]) / np.ptp(view[0][:, 1]))
+        low, high = pixels.min(axis=0), pixels.max(axis=0)
+        (x, y), half = (low + high) / 2, 0.65 * (high - low).max()
+        crop = Pillow.fromarray(colour).crop((x - half, y - half, x + half, y + half))
+        picture = crop.resize(picture.size, Pillow.Resampling.LANCZOS)
+    picture.save(content := io.BytesIO(), "PNG")
+    return content.getvalue()
 
 
 class Take:
-    """Follows the object through every grasp and release, from the arm's reports."""
+    """Follows the object from the arm's states alone: live ones, or stored ones."""
 
-    def __init__(self, scene: Scene, target: SceneObject, fixture: Fixture, robot: str) -> None:
-        self.scene, self.target, self.fixture, self._robot = scene, target, fixture, robot
+    def __init__(self, scene: Scene, target: SceneObject, fixture: Fixture) -> None:
+        self.scene, self.target, self.fixture = scene, target, fixture
+        self.head: RunRecord | None = None  # what was known when its recording began
+        self.recording: Recording | None = None
+        self.views: list[View] = [(frame.calibration, frame.colour) for frame in scene.frames]
+        self.carry = Carry(target.points)
         self.recent = deque[Status](maxlen=RECENT)
         self.began = self.seconds = 0.0  # by the arm's clock
-        self.grasp: Pose | None = None  # the last successful one, in the cloud's frame
-        self.holding = False
-        self.motion = Pose()  # of the object, since its cloud was taken
-        self.spoiled = ""  # why the take cannot be used, whatever happens next
-        self._release: Pose | None = None
+        self._trail = deque[Array](maxlen=RECENT)  # of the hand
         self._site: Site | None = None
-        self._width = 0.0
-        self._streams, self._lock = StreamWriter(), threading.Lock()
-        self._created = datetime.now(UTC)
+        self._found: Pose | None = None
 
     @property
     def missing(self) -> str:
         """What stands between this take and a demo; empty when it can be kept."""
-        if self.spoiled:
-            return self.spoiled
-        if self.grasp is None:
+        if self.carry.slipped:
+            return "The object slipped, so its place is no longer known. Re-record."
+        if self.carry.grasp is None:
             return "Grasp the object first."
-        if not self._site:
+        if not (self.carry.release and self._site):
             return f"Bring the object to the {self.fixture.name}, and let go of it there."
         return ""
 
     def points(self) -> Array:
         """Where the object's points are now."""
-        return self.motion.apply(self.target.points)
+        return self.carry.motion.apply(self.target.points)
 
     def on_report(self, report: Report) -> None:
-        status = report.status
-        if self.seconds > MAX_SECONDS:
-            if not self._site:
-                self.spoiled = f"A take can last {MAX_SECONDS // 60} minutes. Re-record."
-            return
-        self._record(status)
-        holding = status.grip is Grip.HOLDING
-        if holding and not self.holding:
-            grasp = self.motion.inverse() @ status.hand
-            if np.linalg.norm(self.target.points - grasp.position, axis=1).min() > NEAR_OBJECT:
-                return
-            self.grasp, self._width, self._site = grasp, status.width, None
-        if holding and self.grasp:
-            self.motion = status.hand @ self.grasp.inverse()
-        elif self.holding and status.grip is Grip.LOST:
-            self.spoiled = "The object slipped, so its place is no longer known. Re-record."
-        elif self.holding:
-            self._release = status.hand
-            ways = (
-                earlier.hand.position - status.hand.position for earlier in reversed(self.recent)
-            )
+        if not self.recent:
+            self.began = report.status.time - self.seconds
+        self.recent.append(report.status)
+        self.follow(report.status, report.status.time - self.began)
+
+    def follow(self, state: Status | Tick, seconds: float) -> None:
+        self.seconds, carry = seconds, self.carry.after(state)
+        self._trail.append(here := state.hand.position)
+        if carry.release and self.carry.holding:
+            ways = (earlier - here for earlier in reversed(self._trail))
             way_in = next((way for way in ways if np.linalg.norm(way) > WAY_IN), np.zeros(3))
             self._site = find_site(self.fixture, self.points(), way_in)
-        self.holding = holding
+        if (found := self._found) and carry.holding:
+            carry = replace(carry, grasp=found).after(state)
+        self.carry, self._found = carry, None if found else self._found
 
     def correct(self, grasp: Pose) -> None:
-        """The cameras have found the hand at `grasp` on the object that it holds."""
-        if self.holding:
-            self.grasp = grasp
-
-    def on_frame(self, frame: Frame) -> None:
-        if self.recent and self.seconds <= MAX_SECONDS:
-            jpeg = _encoded(Image.fromarray(frame.colour), "JPEG")
-            fields = {"frame_id": frame.calibration.name, "format": "jpeg", "data": jpeg}
-            with self._lock:
-                self._streams.add("camera", frame.time - self.began, fields)
+        """The cameras have found the hand at `grasp` on the held object. From any thread."""
+        self._found = grasp
 
     def files(self, source: Literal["teleop", "scripted"]) -> DemoFiles:
-        """The finished demo. Nothing more is recorded after this."""
-        if self.missing or self.grasp is None or self._release is None or self._site is None:
+        """The finished demo."""
+        carry, head = self.carry, self.head
+        if (
+            self.missing
+            or head is None
+            or carry.grasp is None
+            or carry.release is None
+            or not self._site
+        ):
             raise InputError(self.missing)
         record = DemoRecord(
-            created=self._created,
+            created=head.created,
             source=source,
-            robot=self._robot,
-            simulated=True,
+            robot=head.robot,
+            simulated=head.simulated,
             seconds=self.seconds,
-            grasp=PoseRecord.of(self.grasp),
-            anchor=PoseRecord.of(self.motion.inverse() @ self._site.on(self.fixture).anchor),
-            release=PoseRecord.of(self._release),
-            width_m=self._width,
+            grasp=PoseRecord.of(carry.grasp),
+            anchor=PoseRecord.of(carry.motion.inverse() @ self._site.on(self.fixture).anchor),
+            release=PoseRecord.of(carry.release),
+            width_m=carry.width,
             site=SiteRecord.of(self._site),
+            corrects=head.corrects,
         )
-        return DemoFiles(record, self.target.points, self._thumbnail(), self._streams.finish())
-
-    def _thumbnail(self) -> bytes:
-        """The object, from the camera that sees it widest."""
-        views = [
-            (frame.calibration.project(self.target.points), frame) for frame in self.scene.frames
-        ]
-        pixels, frame = max(views, key=lambda view: np.ptp(view[0][:, 0]) / np.ptp(view[0][:, 1]))
-        low, high = pixels.min(axis=0), pixels.max(axis=0)
-        (x, y), half = (low + high) / 2, 0.65 * (high - low).max()
-        crop = Image.fromarray(frame.colour).crop((x - half, y - half, x + half, y + half))
-        return _encoded(crop.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.LANCZOS), "PNG")
-
-    def _record(self, status: Status) -> None:
-        if not self.recent:
-            self.began = status.time
-        self.seconds = status.time - self.began
-        self.recent.append(status)
-        arrays = {
-            "joints": status.joints,
-            "commanded": status.commanded,
-            "hand_position": status.hand.position,
-            "hand_quaternion_xyzw": status.hand.quaternion_xyzw,
-        }
-        fields = {name: values.round(5).tolist() for name, values in arrays.items()}
-        grip = {"width": round(status.width, 5), "grip": status.grip.value}
-        with self._lock:
-            self._streams.add("arm", self.seconds, fields | grip)
+        picture = thumbnail(self.target.points, self.views)
+        return DemoFiles(record, self.target.points, picture, self.recording or b"")

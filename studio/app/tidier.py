@@ -1,6 +1,6 @@
 """The tidying use cases: look, lay out, forecast and run. The window calls them on threads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from studio.app.studio import Prepared, Studio
 from studio.control.commands import Grip, Run
 from studio.core.errors import InputError, MotionError, PlanError
 from studio.core.fingers import Fingers
+from studio.core.paths import DETECTOR_MODEL, LAYOUT_MODEL
 from studio.core.piece import Piece, Tabletop
 from studio.core.plan import Plan
 from studio.core.rect import turn_between
@@ -21,6 +22,7 @@ from studio.knolling.goals import Goals
 from studio.knolling.grips import can_push, why_unholdable
 from studio.knolling.moves import Action, Mode, Outcome
 from studio.knolling.wishes import Layout, Wishes
+from studio.project.takes import Judgement
 
 MOST_REFUSALS = 12  # by the planner, for one move
 AT_HOME = 0.05
@@ -38,6 +40,15 @@ class Step:
 def bare(table: Tabletop) -> Tabletop:
     """Without the images, which are slow to send to another process."""
     return replace(table, picture=None, scene=None)
+
+
+def judged(left: Mapping[str, str]) -> tuple[Judgement, str]:
+    """An arrangement's outcome, from the pieces that are not in their places, and why."""
+    if left:
+        return "failed", "Not in place: " + "; ".join(
+            f"{n} ({why})" for n, why in left.items()
+        ) + "."
+    return "worked", "It worked: every object is in its place."
 
 
 class Tidier:
@@ -128,6 +139,14 @@ class Tidier:
 
         The job is told of each `Step` and each new `Tabletop`. Stop ends it with `MotionError`.
         """
+        with self.studio.recorder.run("tidy", [DETECTOR_MODEL, LAYOUT_MODEL]) as run:
+            outcome, table = self._run(job, table, layout, wishes, modes)
+            run.conclude(*judged(outcome.left), table.scene)
+        return outcome, table
+
+    def _run(
+        self, job: Job, table: Tabletop, layout: Layout, wishes: Wishes, modes: frozenset[Mode]
+    ) -> tuple[Outcome, Tabletop]:
         studio, stops, quiet = self.studio, self.studio.control.stops, job.quietly()
         if table.scene is None or not table.scene.arm_clear:
             raise MotionError("Tidying needs a look from the overhead camera, with the arm parked.")

@@ -16,16 +16,23 @@ from studio.core.paths import RESOURCES
 def _start() -> None:
     """Become the window's process. The clock starts here, once any virtual screen is up."""
     # Not `-m`: spawned children import the main module again, and would each load the window.
-    program = f"from studio.ui.measure import main; main({time.monotonic()})"
+    module, *arguments = sys.argv[1:]
+    program = f"from studio.ui.{module} import main; main({time.monotonic()}, *{arguments!r})"
     os.execv(sys.executable, [sys.executable, "-c", program])
 
 
 def bench_ui() -> dict[str, Any]:
+    return in_window("measure")
+
+
+def in_window(module: str, *arguments: str) -> dict[str, Any]:
+    """What the `main` of a module in `studio.ui` prints."""
     with tempfile.TemporaryDirectory() as home:
         folders = {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("DATA", "CONFIG", "CACHE")}
         done = subprocess.run(
-            with_display([sys.executable, "-m", "studio.bench.ui"]), env=os.environ | folders,
-            cwd=RESOURCES.parent, capture_output=True, text=True, check=False,
+            with_display([sys.executable, "-m", "studio.bench.ui", module, *arguments]),
+            env=os.environ | folders, cwd=RESOURCES.parent,
+            capture_output=True, text=True, check=False,
         )  # fmt: skip
     results = [line for line in done.stdout.splitlines() if line.startswith("{")]
     if done.returncode or not results:

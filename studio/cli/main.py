@@ -7,6 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from studio.cli import take_options
 from studio.core.errors import StudioError
 
 ORDERS = ("compact", "large-first", "small-first", "aspect-ratio", "color", "category", "own")
@@ -213,6 +214,7 @@ def build_parser() -> argparse.ArgumentParser:
         each.add_argument("--model", metavar="NAME", help="the model to use there")
         each.add_argument("--timeout", type=_count, default=90, metavar="SECONDS")
     command(bench, "ui", "bench_ui", "start-up time, frame rate, stalls and memory of the window")
+    take_options.add_commands(command, top, bench, _count, _seed)
     return parser
 
 

@@ -30,6 +30,13 @@ class Calibration:
         width, height = -(-self.width // step), -(-self.height // step)
         return replace(self, width=width, height=height, focal=(fx, fy), centre=(cx, cy))
 
+    def resized(self, width: int, height: int) -> "Calibration":
+        """For the same view, scaled to another number of pixels."""
+        scale = np.divide((width, height), (self.width, self.height))
+        focal, centre = scale * self.focal, scale * np.add(self.centre, 0.5) - 0.5
+        lens = {"focal": tuple(focal.tolist()), "centre": tuple(centre.tolist())}
+        return replace(self, width=width, height=height, **lens)  # type: ignore[arg-type]
+
     def project(self, points: Array) -> Array:
         """(N, 3) world points -> (N, 2) pixels."""
         local = self.pose.inverse().apply(points)

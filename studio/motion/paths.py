@@ -6,13 +6,14 @@ import numpy as np
 from ompl import base, geometric, util
 
 from studio.core.arrays import Array
+from studio.core.seeds import SEEDS
 from studio.motion.robot import Robot
 
 RESOLUTION = 0.02  # radians between checked postures: at most 18 mm at the hand
 MAX_CHECKS = 6000  # Work is bounded by count, so a busy machine finds what an idle one does.
 
 util.setLogLevel(util.LOG_NONE)
-util.RNG.setSeed(1)  # A benchmark gives the same figures each time.
+util.RNG.setSeed(SEEDS["planner"])  # A benchmark gives the same figures each time.
 
 
 def _line_is_clear(start: Array, end: Array, is_clear: Callable[[Array], bool]) -> bool:

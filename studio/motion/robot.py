@@ -12,6 +12,7 @@ import numpy as np
 from studio.core.arrays import Array, frozen
 from studio.core.hardware import Mount
 from studio.core.paths import RESOURCES
+from studio.core.plan import Plan
 from studio.core.pose import Pose
 from studio.motion.urdf import Geometry, numbers, origin, with_fingers_moved
 
@@ -108,6 +109,11 @@ class Robot:
 
     def hand(self, joints: Array) -> Pose:
         return _hand(self, tuple(joints.tolist()))
+
+    def hand_path(self, plan: Plan) -> Array:
+        """(N, 3) points that the hand passes."""
+        joints = np.vstack([move.joints[::4] for move in plan.moves])
+        return self.hand_frames(self.link_frames(joints))[:, :3, 3]
 
     def hand_and_jacobian(self, joints: Array) -> tuple[Array, Array]:
         """The hand's frames, and (..., 6, J) maps from joint speeds to its twist in the world."""

@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 
 from studio.core.arrays import Array
 from studio.core.errors import InputError
+from studio.core.seeds import SEEDS
 
 MIN_POINTS = 50
 SMALLEST, LARGEST = 0.015, 1.0  # an object's width, in metres
@@ -15,7 +16,7 @@ POOL = 8000  # Larger clouds are sampled down to this first, so their size costs
 def _at_most(points: Array, count: int) -> Array:
     if len(points) <= count:
         return points
-    return points[np.random.default_rng(0).choice(len(points), count, replace=False)]
+    return points[np.random.default_rng(SEEDS["search"]).choice(len(points), count, replace=False)]
 
 
 def checked(cloud: Array) -> Array:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from studio.core.arrays import Array, unit
 from studio.core.pose import Pose
+from studio.core.seeds import SEEDS
 from studio.ndf.field import ObjectField
 from studio.ndf.queries import COUNT
 from studio.ndf.targets import Target, descriptor_distance
@@ -42,7 +43,7 @@ def placed(poses: Array, points: Array) -> Array:
 
 def _screen(field: ObjectField, target: Target, queries: Array, sites: int, count: int) -> Array:
     """Find sites that resemble the target's origin, then screen orientations at each."""
-    noise = np.random.default_rng(0).normal(size=field.points.shape)
+    noise = np.random.default_rng(SEEDS["search"]).normal(size=field.points.shape)
     spots = field.points + 0.17 * field.radius * noise
     unlike = torch.cdist(field.describe(field.local(spots)), target.origin[None], p=1)
     left = unlike[:, 0].cpu().numpy()

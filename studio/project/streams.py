@@ -21,7 +21,7 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
         "step": _TEXT,
     },
     "camera": {"frame_id": _TEXT, "format": _TEXT, "data": _TEXT | {"contentEncoding": "base64"}},
-    "event": {"text": _TEXT, "stage": {"type": "integer"}},
+    "event": {"text": _TEXT, "stage": {"type": "integer"}, "grasp": {"type": "object"}},
     "objects": {"poses": {"type": "array", "items": _NUMBERS}},
 }
 

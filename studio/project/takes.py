@@ -11,7 +11,7 @@ from studio.project.records import MAX_NAME, Dated, PoseRecord, Record
 RUN, REVIEW, SETUP = "run.json", "review.json", "setup.json"
 MAX_NOTE = 2000
 
-Purpose = Literal["solve", "tidy", "prefer", "teach", "script"]
+Purpose = Literal["solve", "tidy", "prefer", "move", "teach", "script"]
 Judgement = Literal["worked", "failed"]
 Outcome = Literal["worked", "failed", "unseen", "stopped", "interrupted"]
 Seconds = Annotated[float, Field(ge=0)]

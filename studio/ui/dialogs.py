@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QSpinBox, QWidget
 
 from studio.core.errors import InputError
 from studio.ui.widgets import label
@@ -29,6 +29,8 @@ class FormDialog(QDialog):
         form = QFormLayout(self)
         for name, field in rows.items():
             form.addRow(name, field)
+            if isinstance(field, QSpinBox):
+                field.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         form.addRow(self.problem)
         form.addRow(buttons)
 

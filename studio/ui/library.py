@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,26 +10,47 @@ from typing import Any
 from pydantic import ValidationError
 from PySide6.QtCore import QObject, Signal
 
+from studio.app.catalogue import Entry, entries
 from studio.app.job import Job
 from studio.app.ndf_compute import check_model
+from studio.app.recorder import Save
+from studio.app.recovery import recover
+from studio.app.skill_exchange import import_skill
 from studio.app.skills import adopt_model
 from studio.app.take import Take
-from studio.core.errors import InputError, StudioError
+from studio.core.errors import InputError, ProjectError, StudioError
 from studio.project.folder import (
     Project,
     Skill,
     Stored,
     StoredDemo,
+    StoredTake,
     check_name_is_free,
     new_id,
 )
 from studio.project.records import MAX_NAME, Dated, LayoutRecord, SequenceRecord, SkillRecord
 from studio.project.sequences import Shelf, Shot, save_sequence
+from studio.project.takes import Review, StoredRun
 from studio.ui.desk import Desk
 from studio.ui.notices import Notice
 from studio.ui.undo import Act, Edit
 
 FIRST_SKILL = "mug-on-rack"
+
+
+@dataclass(frozen=True)
+class _Contents:
+    skills: list[Skill] = field(default_factory=list)
+    layouts: list[Stored[LayoutRecord]] = field(default_factory=list)
+    shelf: Shelf = field(default_factory=Shelf)
+    entries: list[Entry] = field(default_factory=list)
+    interrupted: int = 0
+
+    @classmethod
+    def of(cls, project: Project) -> "_Contents":
+        skills, layouts = project.skills(), project.items("layout", LayoutRecord)
+        takes = entries(project, skills)
+        return cls(skills, layouts, Shelf.of(project), takes, len(project.interrupted()))
 
 
 class Library(QObject):
@@ -44,9 +66,14 @@ class Library(QObject):
         self.skills: list[Skill] = []
         self.layouts: list[Stored[LayoutRecord]] = []
         self.shelf = Shelf()
+        self.entries: list[Entry] = []  # every demo and run
         self.unsaved: dict[str, tuple[Skill, Take]] = {}  # being written, or failed to be
         self.chosen = ""  # a skill's id
+        self._unsaved_runs: list[Save] = []
+        self._reviews: dict[Path, Review] = {}  # on their way to the disk
         self._writer = ThreadPoolExecutor(1, "project writer")
+        desk.rebuilt.connect(self._attach)
+        desk.reported.connect(self._watch_the_disk)
 
     @property
     def skill(self) -> Skill | None:
@@ -76,13 +103,20 @@ class Library(QObject):
             root = locate().resolve()
             if self.project and self.project.root == root:
                 return
+            if self.unsaved or self._unsaved_runs:
+                raise ProjectError("No other project can be opened while a take is not saved.")
             old, self.project = self.project, Project(root, writable=True)
+            self._attach()
             if old:
                 old.close()
             self._desk.jobs.post(self._undo.clear)
             self._desk.jobs.post(lambda: self.opened.emit(root))
 
         self._write(work)
+
+    def settle(self) -> None:
+        """Wait until every edit so far is on the disk. Not for the window's thread."""
+        self._writer.submit(lambda: None).result()
 
     def choose(self, skill_id: str) -> None:
         self.chosen = skill_id
@@ -124,6 +158,57 @@ class Library(QObject):
         project, text = self._open_project(), f"delete {item.folder.parent.name.removesuffix('s')}"
         self._push(text, lambda: project.trash(item.folder), lambda: project.restore(item.folder))
 
+    def trash_or_restore(self, chosen: Sequence[Entry]) -> None:
+        """Delete takes, or bring back deleted ones, as one edit."""
+        project, homes = self._open_project(), [entry.home for entry in chosen]
+
+        def each(act: Callable[[Path], object]) -> Act:
+            return lambda: [act(home) for home in homes]
+
+        acts = each(project.trash), each(project.restore)
+        if chosen and chosen[0].deleted:
+            self._push("restore takes", *acts[::-1])
+        elif chosen:
+            self._push("delete takes", *acts)
+
+    def review_of(self, take: StoredTake) -> Review:
+        """With the edits that are still being written."""
+        return self._reviews.get(take.folder, take.review)
+
+    def review(self, take: StoredTake, text: str, **changes: object) -> None:
+        project, folder = self._open_project(), take.folder
+        newest = next((e.take for e in self.entries if e.take.folder == folder), take)
+        before = self.review_of(newest)
+
+        def use(review: Review) -> None:
+            def written() -> None:
+                if self._reviews.get(folder) is review:
+                    del self._reviews[folder]
+
+            self._reviews[folder] = review
+            self._write(lambda: project.review(folder, review), then=written)
+            self.changed.emit()
+
+        if (after := before.changed(**changes)) != before:
+            self._undo.push(Edit(text, partial(use, after), partial(use, before)))
+
+    def import_skill(self, path: Path) -> None:
+        project, skill_id, setup = self._open_project(), new_id(), self._desk.studio.setup
+
+        def work() -> None:
+            made = import_skill(project, skill_id, path, setup)
+            text = " ".join([f"Imported '{made.name}', with {made.demos} demos.", *made.warnings])
+
+            def announce() -> None:
+                if not self._desk.hindrance:
+                    self.chosen = skill_id
+                self._desk.notices.say(text, "warn" if made.warnings else "good")
+                self._push_addition("import", project.root / "skills" / skill_id, lambda: None)
+
+            self._desk.jobs.post(announce)
+
+        self._write(work, reread=False)
+
     def add(self, kind: str, record: Dated) -> None:
         """A layout, a named preference or a label."""
         project, item_id = self._open_project(), new_id()
@@ -147,6 +232,9 @@ class Library(QObject):
     def discard(self, skill: Skill, take: Take) -> None:
         """A finished take goes to the trash, so that undo can make a demo of it after all."""
         project, demo_id = self._open_project(), new_id()
+        if take.missing and (recording := take.recording):
+            self._write(lambda: project.abandon(recording), reread=False)
+            return
         folder = skill.folder / "demos" / demo_id
         self._write(lambda: project.add_demo(skill, demo_id, take.files("teleop")), reread=False)
         self._push("discard take", lambda: project.trash(folder), lambda: project.restore(folder))
@@ -160,6 +248,46 @@ class Library(QObject):
     def _save_again(self) -> None:
         for demo_id in list(self.unsaved):
             self._write(partial(self._save, demo_id))
+        for save in list(self._unsaved_runs):
+            self._write(partial(self._save_run, save))
+
+    def _save_run(self, save: Save) -> None:
+        if save in self._unsaved_runs:
+            save()
+            self._unsaved_runs.remove(save)
+
+    def _keep_run(self, save: Save) -> StoredRun | None:
+        """On the thread of the job that made it."""
+        try:
+            run = save()
+        except ProjectError:
+            self._unsaved_runs.append(save)
+            self._write(partial(self._save_run, save))  # which shows why, if it fails again
+            return None
+        self._write(lambda: None)
+        return run
+
+    def _attach(self) -> None:
+        recorder = self._desk.studio.recorder
+        recorder.project, recorder.keep = self.project, self._keep_run
+
+    def _watch_the_disk(self) -> None:
+        tape = self._desk.studio.recorder.tape
+        problem = tape.recording.problem if tape else ""
+        text = f"This take cannot be written: {problem}. It is kept in memory for now."
+        self._desk.notices.set("disk", Notice(text, "bad") if problem else None)
+
+    def _recover(self) -> None:
+        project = self._open_project()
+
+        def work() -> None:
+            homes = [recover(project, take) for take in project.interrupted()]
+            demos = sum(home.parent.name == "demos" for home in homes)
+            text = f"Recovered: {len(homes)}, of which complete demos: {demos}. See Runs."
+            self._desk.jobs.post(lambda: self._desk.notices.say(text, "good"))
+
+        self._desk.notices.set("interrupted", None)
+        self._write(work)
 
     def _open_project(self) -> Project:
         if self.project is None:
@@ -182,7 +310,9 @@ class Library(QObject):
         project = self._open_project()
         self._push(text, lambda: project.restore(folder), lambda: project.trash(folder), create)
 
-    def _write(self, work: Callable[[], object], reread: bool = True) -> None:
+    def _write(self, work: Act, reread: bool = True, then: Act = lambda: None) -> None:
+        """`then` runs on the window's thread, just before it is told of the new contents."""
+
         def run() -> None:
             problem = ""
             try:
@@ -192,26 +322,28 @@ class Library(QObject):
             except Exception as error:  # A failed write must be seen, whatever its cause.
                 problem = f"Unexpected failure while saving: {error!r}"
             if reread or problem:
-                skills = self.project.skills() if self.project else []
-                layouts = self.project.items("layout", LayoutRecord) if self.project else []
-                shelf = Shelf.of(self.project) if self.project else Shelf()
-                self._desk.jobs.post(lambda: self._written(skills, layouts, shelf, problem))
+                contents = _Contents.of(self.project) if self.project else _Contents()
+                self._desk.jobs.post(lambda: self._written(contents, problem, then))
 
         self._writer.submit(run)
 
-    def _written(
-        self, skills: list[Skill], layouts: list[Stored[LayoutRecord]], shelf: Shelf, problem: str
-    ) -> None:
-        self.shelf = shelf
-        self.skills, self.layouts, notices = skills, layouts, self._desk.notices
-        if problem and self.unsaved:
+    def _written(self, contents: _Contents, problem: str, then: Act) -> None:
+        self.skills, self.layouts, notices = contents.skills, contents.layouts, self._desk.notices
+        self.shelf, self.entries = contents.shelf, contents.entries
+        then()
+        unsaved = self.unsaved or self._unsaved_runs
+        if problem and unsaved:
             text = f"{problem} The take is kept in memory."
             notices.set("unsaved", Notice(text, "bad", "Save again", self._save_again))
         elif problem:
             notices.say(problem)
-        if not self.unsaved:
+        if not unsaved:
             notices.set("unsaved", None)
             notices.set("closing", None)
+        count = contents.interrupted
+        text = f"{count} takes were" if count > 1 else "A take was"
+        offer = Notice(f"{text} interrupted before being saved.", "warn", "Recover", self._recover)
+        notices.set("interrupted", offer if count else None)
         damaged = self.project.damaged if self.project else {}
         lines = [
             f"{path.parent.name}/{path.name}: {why}" for path, why in list(damaged.items())[:3]

@@ -23,7 +23,7 @@ ORBIT_SECONDS = 4
 ROUNDS = 3
 
 
-def _spin(until: Callable[[], object], each: Callable[[], object] = lambda: None) -> list[float]:
+def spin(until: Callable[[], object], each: Callable[[], object] = lambda: None) -> list[float]:
     """Run the event loop. Returns how long an event arriving each `PROBE` would have waited."""
     loop, timer, served = (
         QEventLoop(),
@@ -61,7 +61,7 @@ def _orbit(window: "Window") -> float:
     counting = plotter.frameSwapped.connect(lambda: frames.append(None))
     drawn = window.panes.main.frames
     mouse(QEvent.Type.MouseButtonPress, left)
-    _spin(
+    spin(
         lambda: time.monotonic() - began > ORBIT_SECONDS, lambda: mouse(QEvent.Type.MouseMove, none)
     )
     mouse(QEvent.Type.MouseButtonRelease, left)
@@ -69,7 +69,7 @@ def _orbit(window: "Window") -> float:
     return min(len(frames), window.panes.main.frames - drawn) / (time.monotonic() - began)
 
 
-def _p99_ms(delays: list[float]) -> float:
+def p99_ms(delays: list[float]) -> float:
     return round(1000 * float(np.quantile(delays, 0.99)), 1)
 
 
@@ -88,14 +88,14 @@ def _jobs(window: "Window", first_seed: int) -> tuple[dict[str, float], float, f
 
     for seed in range(first_seed, first_seed + ROUNDS):
         desk.new_object("mug", seed=seed)
-        delays["capturing"] += _spin(idle)
+        delays["capturing"] += spin(idle)
         solving.solve()
-        delays["solving"] += _spin(idle)
+        delays["solving"] += spin(idle)
         fps = fps or _orbit(window)  # with the cloud, both ghosts and the path in view
         solving.execute()
-        delays["executing"] += _spin(idle)
+        delays["executing"] += spin(idle)
         memory = max(memory, _memory_mb())
-    return {k: _p99_ms(v) for k, v in delays.items()}, fps, memory
+    return {k: p99_ms(v) for k, v in delays.items()}, fps, memory
 
 
 def _tidy(window: "Window") -> dict[str, Any]:
@@ -107,23 +107,23 @@ def _tidy(window: "Window") -> dict[str, Any]:
 
     window.commands["One pane"].trigger()
     window.commands["Tidy workspace"].trigger()
-    _spin(lambda: tidying.current)
+    spin(lambda: tidying.current)
     desk.rng = np.random.default_rng(0)
     desk.new_mess(10)
-    _spin(offered)
+    spin(offered)
     for step in range(1, 12):
         began = time.monotonic()
         tidying.draft.wish("variety", variety=step / 12)
-        editing += _spin(lambda: not desk.jobs.busy("layout"))
+        editing += spin(lambda: not desk.jobs.busy("layout"))
         seconds.append(time.monotonic() - began)
-        editing += _spin(offered)
+        editing += spin(offered)
     fps = _orbit(window)
     tidying.run()
-    moving = _spin(lambda: not tidying.running or (tidying.step and tidying.step.number > 3))
+    moving = spin(lambda: not tidying.running or (tidying.step and tidying.step.number > 3))
     return {
         "preview_ms": round(1000 * float(np.median(seconds)), 1),
         "fps": round(fps, 1),
-        "stall_p99_ms_while": {"editing": _p99_ms(editing), "tidying": _p99_ms(moving)},
+        "stall_p99_ms_while": {"editing": p99_ms(editing), "tidying": p99_ms(moving)},
     }
 
 
@@ -132,15 +132,15 @@ def measure(launched: float) -> dict[str, Any]:
     _, window = open_window(None)
     swaps: list[float] = []
     first = window.panes.main.plotter.frameSwapped.connect(lambda: swaps.append(time.monotonic()))
-    _spin(lambda: swaps and window.panes.main.frames)
+    spin(lambda: swaps and window.panes.main.frames)
     window.panes.main.plotter.disconnect(first)
     figures: dict[str, Any] = {"first_window_s": round(time.monotonic() - launched, 2)}
-    _spin(lambda: window.desk.target and window.library.skill and not window.desk.jobs.running)
+    spin(lambda: window.desk.target and window.library.skill and not window.desk.jobs.running)
     figures["ready_s"] = round(time.monotonic() - launched, 2)
     stalls, fps, memory = _jobs(window, 0)
     window.commands["Four panes"].trigger()
-    _spin(lambda: all(pane.frames for pane in window.panes.panes.values()))
-    _spin(lambda: True)
+    spin(lambda: all(pane.frames for pane in window.panes.panes.values()))
+    spin(lambda: True)
     four_stalls, four_fps, four_memory = _jobs(window, ROUNDS)
     tidy, tidy_memory = _tidy(window), _memory_mb()
     window.close()

@@ -73,13 +73,13 @@ class Panes(QSplitter):
             self._mat = mat
             self.look_at(None)
 
-    def look_at(self, point: Array | None) -> None:
+    def look_at(self, point: Array | None, span: float = 0.32) -> None:
         """Close in on a point, or with None, go back to the first views."""
         for name, pane in self.panes.items():
             if point is None and not pane.view.fixed:
                 pane.view = Viewpoint.preset(name, self._mat)
             elif point is not None and not pane.view.fixed:
-                pane.view.focus, pane.view.height = point, 0.32
+                pane.view.focus, pane.view.height = point, span
             pane.invalidate()
 
     def shut(self) -> None:

@@ -115,8 +115,7 @@ def dots(points: Array, colours: Image | None = None) -> pyvista.PolyData:
 
 
 def hand_path(robot: Robot, plan: Plan) -> pyvista.PolyData:
-    joints = np.vstack([move.joints[::4] for move in plan.moves])
-    return lines(robot.hand_frames(robot.link_frames(joints))[None, :, :3, 3])
+    return lines(robot.hand_path(plan)[None])
 
 
 def lines(strokes: Array) -> pyvista.PolyData:

@@ -4,7 +4,6 @@ from PySide6.QtCore import QObject, Signal
 
 from studio.app.take import Take
 from studio.core.errors import StudioError
-from studio.core.frame import Frame
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.project.folder import Skill
@@ -29,7 +28,7 @@ class Teaching(QObject):
 
     def __init__(self, desk: Desk, library: Library, teleop: Teleop, feed: Feed) -> None:
         super().__init__(desk)
-        self._desk, self._library, self._teleop, self._feed = desk, library, teleop, feed
+        self._desk, self._library, self._teleop = desk, library, teleop
         self.take: Take | None = None
         self._skill: Skill | None = None
         self._missing, self._looked = "", -1
@@ -37,11 +36,10 @@ class Teaching(QObject):
         teleop.around = self._around
         teleop.force = lambda: library.skill.record.force_n if library.skill else 30.0
         desk.reported.connect(self._on_report)
-        desk.framed.connect(self._on_frame)
 
     def next(self) -> Next:
         if take := self.take:
-            step = 2 if take.grasp is None else 3 if take.missing else 4
+            step = 2 if take.carry.grasp is None else 3 if take.missing else 4
             hint = take.missing or "The demo is complete."
             return Next("Keep", hint, None if take.missing else self.keep, step)
         if self._library.skill is None:
@@ -61,14 +59,15 @@ class Teaching(QObject):
         if self.take or not skill or desk.prerequisite() or not desk.scene or not desk.target:
             return
         try:
-            self.take, self._skill = desk.studio.begin_take(skill, desk.scene, desk.target), skill
+            self.adopt(skill, desk.studio.begin_take(skill, desk.scene, desk.target))
         except StudioError as error:
             desk.notices.say(str(error))
-            return
-        desk.locked = "Keep or discard the take first."
-        self._feed.watchers.add("take")
-        desk.notices.say("")
-        desk.changed.emit()
+
+    def adopt(self, skill: Skill, take: Take) -> None:
+        """Go on with a take that is being recorded already."""
+        self.take, self._skill, self._desk.locked = take, skill, "Keep or discard the take first."
+        self._desk.notices.say("")
+        self._desk.changed.emit()
 
     def keep(self) -> None:
         if self.take and self._skill and not self.take.missing:
@@ -80,9 +79,7 @@ class Teaching(QObject):
     def discard(self) -> None:
         if self.take and self._skill:
             self._teleop.halt()
-            take = self._end(self.take)
-            if not take.missing:
-                self._library.discard(self._skill, take)
+            self._library.discard(self._skill, self._end(self.take))
 
     def rerecord(self) -> None:
         """Discard the take, reset the simulation, and start another with the same object."""
@@ -101,14 +98,13 @@ class Teaching(QObject):
             self._desk.put_back(again)
 
     def close(self) -> None:
-        """A finished take is not lost just because the window closes."""
+        """A finished take is not lost just because the window closes. Another can be recovered."""
         if self.take and not self.take.missing:
             self.keep()
 
     def _end(self, take: Take) -> Take:
         self._desk.studio.end_take(take)
         self.take, self._desk.locked = None, ""
-        self._feed.watchers.discard("take")
         self._desk.notices.say("")
         self._desk.changed.emit()
         return take
@@ -128,16 +124,16 @@ class Teaching(QObject):
         if take is None:
             return scene.objects if scene and self._desk.current else (), None
         others = take.scene.others(take.target)
-        if take.holding and take.grasp:
-            return others, take.grasp.inverse().apply(take.target.points)
-        if take.grasp:  # It was let go, and may have swung or fallen since.
+        if take.carry.holding and take.carry.grasp:
+            return others, take.carry.grasp.inverse().apply(take.target.points)
+        if take.carry.grasp:  # It was let go, and may have swung or fallen since.
             return others, None
         return (*others, take.target), None
 
     def _look_in_hand(self) -> None:
         """Whenever the arm rests with the object, see how that lies in the hand."""
         desk, take, studio = self._desk, self.take, self._desk.studio
-        if not (take and take.holding and (grasp := take.grasp) and desk.report):
+        if not (take and take.carry.holding and (grasp := take.carry.grasp) and desk.report):
             return
         if desk.report.status.busy or self._looked == studio.epoch or desk.jobs.busy("in hand"):
             return
@@ -158,7 +154,3 @@ class Teaching(QObject):
             self._missing = missing
             self._desk.notices.say("")
             self.changed.emit()
-
-    def _on_frame(self, frame: Frame) -> None:
-        if self.take:
-            self.take.on_frame(frame)

@@ -72,7 +72,7 @@ def test_cancelling_an_execution_holds_the_arm(studio, mug_skill):
     assert studio.observe(JOB).arm_clear
 
 
-def test_a_take_keeps_the_last_grasp_in_the_frame_of_the_first_cloud(studio):
+def test_a_take_keeps_the_last_grasp_in_the_frame_of_the_first_cloud(studio, tmp_path):
     item = standing("mug", ROOMY_MUG)
     studio.set_table(JOB, [item])
     scene, down = studio.observe(JOB), studio.report(JOB).status.hand.rotation
@@ -108,7 +108,8 @@ def test_a_take_keeps_the_last_grasp_in_the_frame_of_the_first_cloud(studio):
     files = take.files("teleop")
     assert_allclose(files.record.grasp.position, right, atol=0.003)
     assert_allclose(files.record.anchor.position, (0.5, 0, 0), atol=0.012)
-    messages = list(make_reader(io.BytesIO(files.streams)).iter_messages(topics=["/arm"]))
+    stream = files.streams.save(tmp_path / "take", {}) / "streams.mcap"
+    messages = list(make_reader(io.BytesIO(stream.read_bytes())).iter_messages(topics=["/arm"]))
     assert messages[-1][2].log_time / 1e9 == pytest.approx(files.record.seconds)
     assert {json.loads(message.data)["grip"] for _, _, message in messages} == {
         "open",
