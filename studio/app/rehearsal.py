@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from studio.control.commands import Guard, Run
-from studio.core.convex import Convex
+from studio.core.convex import patches
 from studio.core.errors import PlanError
 from studio.core.plan import Close, Plan
 from studio.core.scene import SceneObject
@@ -18,14 +18,6 @@ if TYPE_CHECKING:
 
 TOUCH = 1.0  # newtons
 PATCH = 0.04
-
-
-def _solids(item: SceneObject) -> list[Convex]:
-    """A hull for each patch of its points, so that the inside of a bowl stays open."""
-    cells = np.unique((item.points // PATCH).astype(int), axis=0, return_inverse=True)[1]
-    grain = 1e-4 * np.vstack([np.eye(3), -np.eye(3)])  # A flat patch has no hull.
-    patches = (item.points[cells == index] for index in range(cells.max() + 1))
-    return [Convex(np.vstack([patch, patch[0] + grain])) for patch in patches]
 
 
 def rehearse(
@@ -43,7 +35,11 @@ def rehearse(
     yield "Rehearsing"
     cell = replace(compute.cell, arm=Device(), live=False)
     seen = Fixture(
-        "", "surface", Pose(), np.zeros(3), tuple(s for o in obstacles for s in _solids(o))
+        "",
+        "surface",
+        Pose(),
+        np.zeros(3),
+        tuple(s for o in obstacles for s in patches(o.points, PATCH)),
     )
     host = ControlHost(cell, replace(cell, fixtures={**cell.fixtures, "": seen}))
     try:

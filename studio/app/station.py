@@ -48,9 +48,10 @@ class Station:
         `truth` is what the simulation really has, where that is not what the setup says.
         """
         self._started, self._processes, self._model = started, processes, model
-        self._patience, self._epoch, self._obstacles = patience, 0, tuple[SceneObject, ...]()
+        self.patience, self._epoch, self._obstacles = patience, 0, tuple[SceneObject, ...]()
         self.items: tuple[Item, ...] = ()
         self.on_frame: list[Callable[[Frame], None]] = []  # get the frames that guard a live plan
+        self.running: Plan | None = None
         self._adopt(cell if isinstance(cell, Setup) else Setup.shipped(cell), truth)
         self.control, self.sight, self.compute = self._control(), self._sight(), self._compute()
 
@@ -108,8 +109,7 @@ class Station:
         """Use another setup of the same arm. Every earlier scene and plan is void after this."""
         if setup.arm != self.setup.arm or setup.table != self.setup.table:
             raise InputError("Another arm needs a studio of its own.")
-        if (report := self.report(job)).status.busy:
-            raise MotionError("The arm is still moving.")
+        report = self.control.wait(job, lambda report: not report.status.busy)
         self._adopt(setup.changed(limits=report.limits), truth or self._given_truth)
         self._epoch += 1
         whole = Job()  # The parts must not be left with different setups.
@@ -200,6 +200,7 @@ class Station:
                 watch.go_on(status)
             return report.ticket >= ticket and not status.busy
 
+        self.running = motion.plan if isinstance(motion, Run) else None
         try:
             status = self.control.wait(job, ended).status
         except (CancelledError, KeyboardInterrupt):
@@ -208,6 +209,8 @@ class Station:
         except MotionError:  # The watch has raised the alarm.
             self._tell(job, Halt())
             raise
+        finally:
+            self.running = None
         if status.problem:
             raise MotionError(status.problem)
 
@@ -241,7 +244,7 @@ class Station:
 
     def _control(self) -> ControlLink:
         if self._processes or not self.simulated:
-            return ProcessControl(self.cell, self.truth, self._patience, self._started)
+            return ProcessControl(self.cell, self.truth, self.patience, self._started)
         return LocalControl(self.cell, self.truth)
 
     def _sight(self) -> Worker[Sight]:

@@ -54,3 +54,11 @@ class Convex:
             heights = points[near] @ self._planes[:, :3].T + self._planes[:, 3]
             distances[near] = np.minimum(heights.max(axis=1), reach)
         return distances
+
+
+def patches(points: Array, size: float) -> list[Convex]:
+    """A hull for the points in each cube of this size, so that hollows stay open."""
+    cells = np.unique((points // size).astype(int), axis=0, return_inverse=True)[1]
+    grain = 1e-4 * np.vstack([np.eye(3), -np.eye(3)])  # A flat patch has no hull.
+    groups = (points[cells == index] for index in range(cells.max() + 1))
+    return [Convex(np.vstack([group, group[0] + grain])) for group in groups]

@@ -3,17 +3,18 @@
 import time
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QSlider, QStatusBar, QToolBar, QWidget
 
 from studio.app.messages import Report
 from studio.ui.desk import Desk
-from studio.ui.widgets import button, configured, label, restyle, row
+from studio.ui.widgets import action_button, button, configured, label, restyle, row
 
 
 class TopBar(QToolBar):
     """Project, backend, speed and Stop. It cannot be moved or hidden."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, arm: QAction) -> None:
         super().__init__(movable=False)
         self.setObjectName("top")
         self.toggleViewAction().setVisible(False)
@@ -30,9 +31,9 @@ class TopBar(QToolBar):
         self.stop = button("STOP   Esc", desk.stop, "stop")
         self.stop.pressed.connect(desk.stop)  # on the way down, not on release
         self.stop.setToolTip(
-            "Holds the arm at once. It is not safety-rated, and is no emergency stop."
+            "Holds the arm at once. It is not safety-rated, and is no hardware emergency stop."
         )
-        self.badge = label(role="badge")
+        self.badge, self.arm = label(role="badge"), action_button(arm, "Arm…", False)
         # One widget, so that a narrow window never folds Stop away into an overflow menu.
         content = QWidget()
         content.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
@@ -41,6 +42,7 @@ class TopBar(QToolBar):
                 self.project,
                 None,
                 self.badge,
+                self.arm,
                 None,
                 label("Speed", "muted"),
                 self.speed,
@@ -51,6 +53,7 @@ class TopBar(QToolBar):
         )
         self.addWidget(content)
         self.speed.valueChanged.connect(self._set_speed)
+        desk.speed_set.connect(lambda share: self.speed.setValue(round(100 * share)))
         desk.changed.connect(self._refresh)
         self._refresh()
 
@@ -59,7 +62,14 @@ class TopBar(QToolBar):
         self._desk.set_speed(percent / 100)
 
     def _refresh(self) -> None:
-        self.badge.setText(f"SIMULATION · {self._desk.studio.robot.name}")
+        studio, armed = self._desk.studio, self._desk.armed
+        state = f" · {'ARMED' if armed else 'not armed'}" * studio.cell.live
+        self.badge.setText(
+            f"{'SIMULATION' if studio.simulated else 'LIVE'} · {studio.robot.name}{state}"
+        )
+        self.arm.setVisible(not armed)
+        for widget in (self, self.badge, self.window()):
+            restyle(widget, "live", ("armed" if armed else "connected") * studio.cell.live)
         restyle(self, "stopped", self._desk.stopped)
         self.stop.setText("STOPPED" if self._desk.stopped else "STOP   Esc")
 

@@ -17,7 +17,10 @@ from studio.app.messages import Report
 from studio.app.sight import Sight
 from studio.app.studio import Studio
 from studio.control.commands import Grip, Resume, SetSpeed
+from studio.core.errors import StudioError
+from studio.core.hardware import Device
 from studio.core.scene import Scene, SceneObject
+from studio.project.setup import Setup, load_setup, save_setup
 from studio.sim.shape import Item, Shape
 from studio.sim.staging import upright
 from studio.ui.jobs import Jobs
@@ -44,8 +47,10 @@ class Desk(QObject):
     changed = Signal()
     reported = Signal(object)  # Report, at most once a poll
     selected = Signal()  # a new scene or a new selection
-    framed = Signal(object)  # Frame
-    rebuilt = Signal()  # `studio` is another one, with another arm and table
+    pictured = Signal(object)  # Frame, of any camera
+    framed = Signal(object)  # Frame, of the feed's
+    speed_set = Signal(float)
+    rebuilt = Signal()  # `studio` is another one, or has another setup
 
     def __init__(self, parent: QObject, studio: Studio) -> None:
         super().__init__(parent)
@@ -60,11 +65,12 @@ class Desk(QObject):
         self.looked_at: float | None = None
         self.rng = np.random.default_rng()
         self.restock: Callable[[], object] = self.new_mess  # with what the workspace needs
-        self._speed = 1.0
+        self._speed, self._announced = 1.0, studio.cell
         self._closing: list[threading.Thread] = []
         self._summary: object = None
         self.jobs.changed.connect(self.changed)
         self.jobs.failed.connect(self.notices.say)
+        studio.on_frame.append(lambda frame: self.jobs.post(lambda: self.pictured.emit(frame)))
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -87,17 +93,36 @@ class Desk(QObject):
     def report_failure(self, reason: str) -> None:
         """Of a job that moved the arm. A stop has a notice of its own."""
         stopped = (report := self.studio.control.latest) and report.status.stopped == reason
-        self.notices.say(
-            "The job ended early, and will not go on by itself." if stopped else reason
-        )
+        if reason != self.studio.control.failure:
+            self.notices.say(
+                "The job ended early, and will not go on by itself." if stopped else reason
+            )
 
     def set_speed(self, share: float) -> None:
         self._speed = share
         self.studio.control.send(SetSpeed(share))
+        self.speed_set.emit(share)
 
     @property
     def stopped(self) -> bool:
         return bool(self.report and self.report.status.stopped)
+
+    @property
+    def armed(self) -> bool:
+        return self.report.status.armed if self.report else not self.studio.cell.live
+
+    @property
+    def immobile(self) -> str:
+        """Why the arm takes no motion now; empty when it does."""
+        if not self.armed:
+            return "The arm is not armed. Press Arm first."
+        return "The arm is stopped. Press Resume first." if self.stopped else ""
+
+    def afresh(self, label: str, hint: str, act: Callable[[], object], step: int = 0) -> Next:
+        """New objects: from the simulation by `act`, or on a real table, from the operator."""
+        if self.studio.simulated:
+            return Next(label, hint, act, step)
+        return Next("Look again", f"{hint} Set the table by hand first.", self.look, step)
 
     @property
     def current(self) -> bool:
@@ -107,6 +132,8 @@ class Desk(QObject):
     @property
     def hindrance(self) -> str:
         """Why the table cannot be looked at or changed now; empty when it can."""
+        if self.studio.control.failure:
+            return "The arm is not connected."
         if dead := self.studio.dead():
             return f"The {dead[0]} process has died. Restart it."
         return self.locked or ("Wait for the running job." if self.jobs.busy(TABLE) else "")
@@ -119,8 +146,10 @@ class Desk(QObject):
             return Next("Look", self.hindrance)
         fresh = f"New {self.kind}", lambda: self.new_object(self.kind)
         if self.spent:
-            return Next(fresh[0], "Start afresh with another object.", fresh[1])
+            return self.afresh(fresh[0], "Start afresh with another object.", fresh[1])
         if self.report and self.report.status.grip is Grip.HOLDING:
+            if not self.studio.simulated:
+                return Next("Look", "The hand still holds something. Put it down by teleop.")
             return Next(
                 "Put the object back",
                 "The hand still holds it. This resets the simulation. Or use teleop.",
@@ -131,12 +160,10 @@ class Desk(QObject):
                 "Look", "The table may have changed since the cameras last looked.", self.look
             )
         if not self.scene.arm_clear:
-            hint = (
-                "Press Resume first." if self.stopped else "It will move out of the cameras' way."
-            )
-            return Next("Park the arm", hint, None if self.stopped else self.park)
+            hint = self.immobile or "It will move out of the cameras' way."
+            return Next("Park the arm", hint, None if self.immobile else self.park)
         if not self.scene.objects:
-            return Next(fresh[0], "The cameras see no object on the table.", fresh[1])
+            return self.afresh(fresh[0], "The cameras see no object on the table.", fresh[1])
         if self.target is None:
             return Next("Choose an object", "Click an object in a 3D pane.", step=1)
         return None
@@ -157,14 +184,17 @@ class Desk(QObject):
         self.changed.emit()
 
     def look(self) -> None:
-        self._change("Looking", lambda _: None)
+        self.change("Looking", lambda _: None)
 
     def park(self) -> None:
-        self._change("Parking", self.studio.park)
+        self.change("Parking", self.studio.park)
 
     def put_back(self, then: Callable[[], object] = lambda: None) -> None:
         """Return the simulation to how it was set up."""
-        self._change("Resetting", lambda job: self.studio.set_table(job, self.studio.items), then)
+        if self.studio.simulated:
+            self.change(
+                "Resetting", lambda job: self.studio.set_table(job, self.studio.items), then
+            )
 
     def new_object(self, kind: str, beside: bool = False, seed: int | None = None) -> None:
         """A procedural object, in place of those on the table or `beside` them."""
@@ -181,36 +211,95 @@ class Desk(QObject):
         seed = int(self.rng.integers(2**32))
         self._set_up(lambda job: self.studio.sight.call(job, Sight.scene, name, seed))
 
-    def use_cell(self, name: str) -> None:
-        """Start afresh with another arm and its table. A latched Stop carries over."""
-        if self.hindrance or name == self.studio.cell.name:
+    def use_cell(self, table: str, arm: Device | None = None) -> None:
+        """Start afresh with another arm, simulated unless named. A latched Stop carries over."""
+        old, arm = self.studio, arm or Device()
+        if (self.hindrance and not old.dead()) or (
+            (table, arm) == (old.setup.table, old.setup.arm) and not old.dead()
+        ):
+            return
+        try:
+            setup = load_setup(table, arm.driver).changed(arm=arm)
+        except StudioError as error:
+            self.notices.say(str(error))
             return
         self.jobs.cancel(*self.jobs.running)
-        old, self.studio = self.studio, Studio(processes=True, cell=name)
-        self.studio.control.listeners, old.control.listeners = old.control.listeners, []
+        self.studio = studio = Studio(
+            processes=True, cell=setup, started=old.simulated, patience=old.patience
+        )
+        studio.control.listeners, old.control.listeners = old.control.listeners, []
+        studio.on_frame = old.on_frame
         if self.stopped:
             self.stop()
         self.set_speed(self._speed)
-        self._closing.append(threading.Thread(target=old.close, name="closing"))
-        self._closing[-1].start()
-        self.report = self.scene = None
+        self._closing.append(closing := threading.Thread(target=old.close, name="closing"))
+        closing.start()
+        self.report = None
         self.undo.clear()
-        self.rebuilt.emit()
-        self.show_scene(None)
-        self.restock()
+        self._announce_setup()
+
+        def connect(job: Job) -> None:
+            if not old.simulated:
+                closing.join()  # The old one may have the same devices open.
+                studio.start()
+            studio.connect(job)
+            if not studio.simulated:
+                save_setup(studio.setup)
+
+        def done(_: None) -> None:
+            self._announce_setup()
+            self.restock()
+
+        if old.simulated and studio.simulated:
+            self.restock()
+        else:
+            self.notices.say("")
+            self.jobs.start(TABLE, "Connecting", connect, done, failed=self.report_failure)
+
+    def edit_setup(self, text: str, make: Callable[[Job], Setup | tuple[Setup, str]]) -> None:
+        """Change the setup undoably, and save it. `make` may also give something to say."""
+        studio, before = self.studio, self.studio.setup
+
+        def work(job: Job) -> str:
+            made = make(job)
+            setup, said = made if isinstance(made, tuple) else (made, "")
+            setup.workcell()
+            save_setup(setup)
+            studio.configure(job, setup)
+            return said
+
+        def done(said: str) -> None:
+            if text:
+                again, revert = (partial(self._put_setup, each) for each in (studio.setup, before))
+                self.undo.push(Edit(text, again, revert, first=lambda: None))
+            self._announce_setup()
+            self.notices.say(said, "good")
+
+        self.notices.say(self.hindrance, "warn")
+        if not self.hindrance:
+            self.jobs.start(TABLE, "Applying the setup", work, done)
+
+    def _put_setup(self, setup: Setup) -> None:
+        self.edit_setup("", lambda _: setup)
+
+    def _announce_setup(self) -> None:
+        if self._announced is not self.studio.cell:
+            self._announced, self.scene = self.studio.cell, None
+            self.rebuilt.emit()
+            self.show_scene(None)
 
     def open_mesh(self, path: Path) -> None:
         self._stage(lambda job: self.studio.compute.call(job, Compute.load_shape, path), False)
 
     def set_items(self, items: tuple[Item, ...]) -> None:
-        self._change("Setting the table", lambda job: self.studio.set_table(job, items))
+        self.change("Setting the table", lambda job: self.studio.set_table(job, items))
 
-    def restart(self) -> None:
+    def restart(self, cameras: bool = False) -> None:
         def work(job: Job) -> None:
-            self.studio.restart(job)
+            self.studio.restart(job, cameras)
             self.studio.control.send(SetSpeed(self._speed))
 
-        self._change("Restarting", work)
+        self.change("Restarting", work, self._announce_setup)
 
     def _stage(self, make: Callable[[Job], Shape], beside: bool) -> None:
         poses = self.report.poses if self.report and beside else ()
@@ -231,24 +320,27 @@ class Desk(QObject):
                 )
                 self.undo.push(Edit("change of objects", again, revert, first=lambda: None))
 
+        if not self.studio.simulated:
+            self.look()
+            return
         before = self.studio.items
-        self._change("Setting the table", work, remember)
+        self.change("Setting the table", work, remember)
 
-    def _change(
+    def change(
         self, label: str, work: Callable[[Job], object], then: Callable[[], object] = lambda: None
     ) -> None:
         """Do something to the table, and then look at it."""
 
-        def work_and_look(job: Job) -> Scene:
+        def work_and_look(job: Job) -> Scene | None:
             work(job)
-            return self.studio.observe(job)
+            return self.studio.observe(job) if self.studio.cell.cameras else None
 
-        def done(scene: Scene) -> None:
+        def done(scene: Scene | None) -> None:
             self.show_scene(scene)
             then()
 
         self.notices.say("")
-        self.jobs.start(TABLE, label, work_and_look, done)
+        self.jobs.start(TABLE, label, work_and_look, done, failed=self.report_failure)
 
     def _poll(self) -> None:
         self.studio.control.beat()
@@ -257,12 +349,18 @@ class Desk(QObject):
             self.report = report
             self.reported.emit(report)
         status = self.report.status if self.report else None
-        summary = dead, self.current, status and (status.stopped, status.grip)
+        summary = (
+            dead,
+            self.current,
+            status and (status.stopped, status.grip, status.armed, status.fault, status.paused),
+        )
         if summary == self._summary:
             return
         self._summary = summary
         text = f"The {' and '.join(dead)} process has died. The project is safe."
-        self.notices.set("dead", Notice(text, "bad", "Restart", self.restart) if dead else None)
-        held = f"{status.stopped} The arm is holding." if status and status.stopped else ""
-        self.notices.set("stop", Notice(held, "bad", "Resume", self.resume) if held else None)
+        failure = self.studio.control.failure
+        notice = Notice(
+            failure or text, "bad", "Connect again" if failure else "Restart", self.restart
+        )
+        self.notices.set("dead", notice if dead else None)
         self.changed.emit()

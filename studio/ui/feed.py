@@ -24,6 +24,7 @@ class Feed(QObject):
         self._seen: Array = np.zeros(0)
         desk.reported.connect(self._on_report)
         desk.selected.connect(self._on_scene)
+        desk.pictured.connect(self._on_frame)
         desk.rebuilt.connect(lambda: self.use(0))
 
     def use(self, camera: int) -> None:
@@ -34,15 +35,18 @@ class Feed(QObject):
         desk = self._desk
         if desk.scene and desk.current and desk.report:
             desk.jobs.cancel("feed")
-            self._seen = _layout(desk.report)
-            desk.framed.emit(desk.scene.frames[self.camera])
+            self._seen = layout_of(desk.report)
+            for frame in desk.scene.frames[: len(desk.studio.cell.cameras)]:
+                desk.pictured.emit(frame)
 
     def _on_report(self, report: Report) -> None:
         desk = self._desk
         if not self.watchers or time.monotonic() - self._asked < INTERVAL or desk.jobs.busy("feed"):
             return
-        layout = _layout(report)
-        if layout.shape == self._seen.shape and np.abs(layout - self._seen).max() < 1e-3:
+        layout, studio = layout_of(report), desk.studio
+        still = layout.shape == self._seen.shape and np.abs(layout - self._seen).max() < 1e-3
+        watched = studio.cell.live and studio.running  # The watch sends its own frames.
+        if (still and studio.simulated) or watched or not studio.cell.cameras:
             return
         if desk.jobs.busy(TABLE) and not report.status.busy:  # A full look is on its way.
             return
@@ -52,16 +56,18 @@ class Feed(QObject):
             "feed",
             "",
             lambda job: desk.studio.glance(job, camera),
-            self._on_frame,
+            desk.pictured.emit,
             failed=lambda _: None,
         )
 
     def _on_frame(self, frame: Frame) -> None:
-        self._desk.looked_at = time.monotonic()
-        self._desk.framed.emit(frame)
+        self._desk.looked_at, cameras = time.monotonic(), self._desk.studio.cell.cameras
+        if frame.calibration.name in [camera.name for camera in cameras[self.camera :][:1]]:
+            self._desk.framed.emit(frame)
 
 
-def _layout(report: Report) -> Array:
+def layout_of(report: Report) -> Array:
+    """Numbers that change when anything in the simulation moves."""
     status = report.status
     return np.concatenate(
         [status.joints, [status.width], *(p.matrix.ravel() for p in report.poses)]

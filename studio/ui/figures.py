@@ -40,6 +40,12 @@ class Figures:
         frames = self._robot.link_frames(joints, width)
         self._pose(name, {link: frames[link] for link in range(bool(ghost), len(frames))}, ghost)
 
+    def outlines(self, joints: Array, width: float) -> list[Array]:
+        """Some points of each of the arm's surfaces, in the world."""
+        frames = self._robot.link_frames(joints, width)
+        parts = ((link, part.data.points) for link, part in self._parts)
+        return [Pose(frames[link]).apply(at[:: len(at) // 200 + 1]) for link, at in parts]
+
     def gripper(self, name: str, hand: Pose, width: float, ghost: str) -> None:
         frames = self._robot.gripper_frames(width)
         self._pose(name, {link: (hand @ frame).matrix for link, frame in frames.items()}, ghost)

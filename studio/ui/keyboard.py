@@ -5,9 +5,17 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QWindow
-from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QGridLayout,
+    QLineEdit,
+    QWidget,
+)
 
 from studio.core.arrays import Array
+from studio.ui.widgets import label, row
 
 # For x, y, z and the turns about them: the keys for minus and plus. Seen from the front of the
 # table, W goes away, A left and E up.
@@ -21,6 +29,16 @@ _DIRECTIONS = {
 _Type = QEvent.Type
 
 
+def key_legend() -> QGridLayout:
+    grid = QGridLayout()
+    grid.setVerticalSpacing(4)
+    for index, keys in enumerate(AXIS_KEYS):
+        name = label(f"{'Along' if index < 3 else 'About'} {'xyz'[index % 3]}", "muted")
+        caps = (label(key, "key") for key in keys)
+        grid.addLayout(row(*caps, name, None, spacing=4), index % 3, index // 3)
+    return grid
+
+
 class Keyboard(QObject):
     """A tap is one step, and a held key repeats. Losing the focus releases every key."""
 
@@ -31,7 +49,7 @@ class Keyboard(QObject):
     def __init__(self, window: QWidget, stop: Callable[[], None]) -> None:
         super().__init__(window)
         self._window, self._stop = window, stop
-        self.teleop = False
+        self.listeners: set[object] = set()  # the teleops that are active
         self._held: set[int] = set()
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._repeat)
@@ -71,13 +89,17 @@ class Keyboard(QObject):
         plain = not event.modifiers() & ~(
             Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.KeypadModifier
         )
-        if isinstance(watched, QLineEdit | QAbstractSpinBox):
+        if isinstance(watched, QLineEdit | QAbstractSpinBox) or (
+            isinstance(watched, QComboBox) and watched.isEditable()
+        ):
             if kind == _Type.ShortcutOverride and plain:
                 event.accept()  # Typing, Enter included, never triggers a one-key action.
                 return True
             return False
         here = isinstance(watched, QWidget) and watched.window() is self._window
-        if not (self.teleop and here and plain and (key in _DIRECTIONS or key == Qt.Key.Key_Space)):
+        if not (
+            self.listeners and here and plain and (key in _DIRECTIONS or key == Qt.Key.Key_Space)
+        ):
             return False
         if kind == _Type.KeyPress and not event.isAutoRepeat():
             if key == Qt.Key.Key_Space:

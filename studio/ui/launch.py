@@ -22,6 +22,8 @@ def open_window(project: Path | None) -> "tuple[QApplication, Window]":
     # What is loaded here lives as long as the window. Each sweep of it would stall for 0.1 s.
     gc.disable()
     from studio.app.studio import Studio
+    from studio.project.setup import Setup, load_setup
+    from studio.ui.notices import Notice
     from studio.ui.window import Window
 
     sys.setswitchinterval(0.001)  # The window's thread asks for the GIL once for each event.
@@ -30,7 +32,12 @@ def open_window(project: Path | None) -> "tuple[QApplication, Window]":
     application.setStyle("Fusion")
     if opengl.renderer() is None:
         raise StudioError("The 3D panes need OpenGL 3.2. `./run doctor` names the remedy.")
-    window = Window(studio := Studio(processes=True, started=False), project)
+    try:  # It always starts in simulation: a real arm is connected only when that is asked for.
+        setup, problem = load_setup("panda-table"), ""
+    except StudioError as error:
+        setup, problem = Setup.shipped(), str(error)
+    window = Window(studio := Studio(processes=True, cell=setup, started=False), project)
+    window.desk.notices.set("setup", Notice(problem, "warn") if problem else None)
 
     def on_exception(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None

@@ -12,7 +12,7 @@ from studio.core.workcell import workcell_robots
 from studio.motion.robot import load_robot
 from studio.project.starter import own_starter
 from studio.ui.actions import Actions
-from studio.ui.desk import Desk
+from studio.ui.desk import TABLE, Desk
 from studio.ui.dialogs import ask_path
 from studio.ui.feed import Feed
 from studio.ui.library import Library
@@ -32,7 +32,8 @@ _HELP = (
     "on the fixture, and press Enter.\n\nSolve: press Solve, check the ghosts, and press Execute."
     "\n\nPrefer: click an object and then a place, a few times, and press Finish for me."
     "\n\nTidy: check the detections, choose and adjust a layout, and press Tidy."
-    "\n\nEsc holds the arm at any time. It is not a safety-rated emergency stop.\n\n"
+    "\n\nEsc holds the arm at any time. It is not safety-rated, and does not replace a "
+    "hardware emergency stop.\n\n"
     "Tabletop Studio is free software under the GNU AGPL, version 3."
 )
 
@@ -94,6 +95,28 @@ def add_table_actions(
     def busy() -> str:
         return desk.hindrance
 
+    def real() -> str:
+        return busy() or (
+            "" if desk.studio.simulated else "The arm is real: set its table by hand."
+        )
+
+    def cannot_look_round() -> str:
+        cell = desk.studio.cell
+        able = cell.looks and any(camera.on_wrist for camera in cell.cameras)
+        return (
+            busy() or desk.immobile or ("" if able else "Save looks for a wrist camera in Setup.")
+        )
+
+    def look_round() -> None:
+        studio = desk.studio
+        desk.jobs.start(
+            TABLE,
+            "Looking round",
+            lambda job: studio.observe(job, around=True),
+            desk.show_scene,
+            failed=desk.report_failure,
+        )
+
     def open_mesh() -> None:
         ask_path(
             window,
@@ -103,26 +126,28 @@ def add_table_actions(
         )
 
     add, simulation = actions.add, actions.menus["Simulation"]
-    add(simulation, "New objects", lambda: desk.restock(), "N", "dice-5-outline", busy)
+    add(simulation, "New objects", lambda: desk.restock(), "N", "dice-5-outline", real)
     instead, beside = simulation.addMenu("Replace with a"), simulation.addMenu("Add a")
     for kind in ("mug", "bowl", "bottle"):
-        add(instead, kind.capitalize(), partial(desk.new_object, kind), hindrance=busy)
+        add(instead, kind.capitalize(), partial(desk.new_object, kind), hindrance=real)
         add(
             beside,
             f"{kind.capitalize()}, beside the others",
             partial(desk.new_object, kind, True),
-            hindrance=busy,
+            hindrance=real,
         )
     boxes = simulation.addMenu("Replace with boxes")
     for count in (4, 10, 20):
-        add(boxes, f"{count} boxes", partial(desk.new_mess, count), hindrance=busy)
-    add(boxes, "10 boxes, touching", partial(desk.new_mess, 10, True), hindrance=busy)
-    add(simulation, "Open mesh…", open_mesh, "Ctrl+M", "cube-outline", busy)
-    add(simulation, "Put back", desk.put_back, "B", "restore", busy)
+        add(boxes, f"{count} boxes", partial(desk.new_mess, count), hindrance=real)
+    add(boxes, "10 boxes, touching", partial(desk.new_mess, 10, True), hindrance=real)
+    add(simulation, "Open mesh…", open_mesh, "Ctrl+M", "cube-outline", real)
+    add(simulation, "Put back", desk.put_back, "B", "restore", real)
     simulation.addSeparator()
 
     def cannot_use(cell: str) -> str:
-        return "It is in use." if desk.studio.cell.name == cell else busy()
+        return (
+            "It is in use." if desk.studio.cell.name == cell and desk.studio.simulated else busy()
+        )
 
     for cell, name in arm_names().items():
         use, hindrance = partial(desk.use_cell, cell), partial(cannot_use, cell)
@@ -141,9 +166,11 @@ def add_table_actions(
         park,
         "Ctrl+H",
         "home-outline",
-        lambda: busy() or ("Press Resume first." if desk.stopped else ""),
+        lambda: busy() or desk.immobile,
     )
     add("Arm", "Look", desk.look, "C", "camera-outline", busy)
+    add("Arm", "Look round with the wrist camera", look_round, hindrance=cannot_look_round)
+    add("Arm", "Restart the cameras", lambda: desk.restart(cameras=True), hindrance=busy)
 
 
 def add_view_actions(actions: Actions, desk: Desk, panes: Panes, feed: Feed, theme: Theme) -> None:
@@ -188,7 +215,7 @@ def table_bar(actions: Actions) -> QToolBar:
         ["New objects", "Open mesh…", "Put back"],
         ["Look", "Park"],
         ["Undo", "Redo"],
-        ["Close in on the object or the hand", "Reset the view"],
+        ["Close in on the object or the hand", "Reset the view", "Supervision"],
         [text for text, (_, icon) in LAYOUTS.items() if icon],
     ]
     for number, names in enumerate(groups):

@@ -17,6 +17,7 @@ class Notice:
     tone: Tone = "info"
     button: str = ""
     remedy: Callable[[], object] | None = None
+    more: tuple[tuple[str, Callable[[], object]], ...] = ()  # further buttons
 
 
 class Notices(QObject):

@@ -27,4 +27,4 @@ def recovery(
         label, hint = "Finish this move", "It will put down what it holds, as planned, and park."
     else:
         label, hint = "Park the arm", "It will go up, and out of the camera's way."
-    return Next(label, "Press Resume first.") if desk.stopped else Next(label, hint, park)
+    return Next(label, desk.immobile) if desk.immobile else Next(label, hint, park)

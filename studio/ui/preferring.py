@@ -97,11 +97,11 @@ class Preferring(QObject):
                 "Capture", "The table may have changed. Take a picture of it.", self.capture, 1
             )
         if not self.table or len(self.table.pieces) < 2:
-            return Next(
+            return desk.afresh(
                 "New scene", "A preference needs several objects on the table.", self.new_scene
             )
-        if desk.stopped:
-            return Next(FINISH, "The arm is stopped. Press Resume first.", step=1)
+        if desk.immobile:
+            return Next(FINISH, desk.immobile, step=1)
         if moves.returns:
             hint = f"It is out of the sequence. The arm can put object {moves.returns[-1][0]} back."
             return Next("Move it back", hint, moves.move_back, 1)
@@ -110,9 +110,9 @@ class Preferring(QObject):
                 return Next(
                     "Capture", "Move the rest by hand, as the ghosts show.", self.capture, 3
                 )
-            return Next("New scene", "The table is finished.", self.new_scene, len(STEPS))
+            return desk.afresh("New scene", "The table is finished.", self.new_scene, len(STEPS))
         if not story.reading and not desk.jobs.busy("read"):
-            return Next("New scene", "These pictures could not be read.", self.new_scene)
+            return desk.afresh("New scene", "These pictures could not be read.", self.new_scene)
         if not story.ready or desk.jobs.busy("arrange") or moves.queue:
             return Next(FINISH, "Reading the pictures…", step=1)
         if not story.preference:
@@ -126,7 +126,7 @@ class Preferring(QObject):
         if not self.layout:
             return Next(FINISH, self.problem, step=2)
         if not (count := len(self.waiting(self.layout))):
-            return Next(
+            return desk.afresh(
                 "New scene",
                 "Every object follows the preference already.",
                 self.new_scene,
@@ -144,7 +144,7 @@ class Preferring(QObject):
         desk, moves = self._desk, self.moves
         busy = (
             (desk.hindrance and not moves.moving)
-            or desk.stopped
+            or desk.immobile
             or moves.returns
             or self.left is not None
         )

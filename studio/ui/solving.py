@@ -81,8 +81,8 @@ class Solving(QObject):
                     step=2,
                 )
             return Next("Plan", "The arm does not move.", self.plan, 2)
-        if desk.stopped:
-            return Next("Execute", "The arm is stopped. Press Resume first.", step=3)
+        if desk.immobile:
+            return Next("Execute", desk.immobile, step=3)
         seconds = self.prepared.plan.duration
         hint = f"The arm will follow the drawn path: {seconds:.0f} s at full speed."
         sure = self.solution.confidence >= CONFIDENT
@@ -129,7 +129,7 @@ class Solving(QObject):
 
     def execute(self) -> None:
         desk, prepared, skill = self._desk, self.prepared, self._library.skill
-        if prepared is None or skill is None or desk.prerequisite() or desk.stopped:
+        if prepared is None or skill is None or desk.prerequisite() or desk.immobile:
             return
 
         def work(job: Job) -> tuple[Verdict, Scene]:

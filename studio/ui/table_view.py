@@ -30,7 +30,7 @@ class TableView(QObject):
         super().__init__(desk)
         self._desk, self._stage = desk, stage
         self.figures = Figures(stage, desk.studio.robot)
-        self._items: tuple[Item, ...] = ()
+        self._items: tuple[Item, ...] | None = None
         self._build()
         desk.rebuilt.connect(self._build)
         desk.reported.connect(self._on_report)
@@ -52,6 +52,7 @@ class TableView(QObject):
     def _build(self) -> None:
         studio = self._desk.studio
         self._stage.clear()
+        self._items = None
         self.figures.load(studio.robot, ())
         self._draw_workcell()
         self._desk.jobs.start(
@@ -80,13 +81,16 @@ class TableView(QObject):
         put("grid", Prop(lines(np.array(grid)), "grid", "world", size=1))
         for name, fixture in cell.fixtures.items():
             for index, solid in enumerate(fixture.solids):
-                put(f"{name}/{index}", Prop(surface(solid.mesh), "fixture", "world"))
+                put(f"fixture/{name}/{index}", Prop(surface(solid.mesh), "fixture", "world"))
+        for index, box in enumerate(cell.keep_out):
+            put(f"keep out/{index}", Prop(surface(box.mesh), "bad", opacity=0.3))
         frusta = []
-        for camera in cell.cameras:
+        for camera in (each for each in cell.cameras if not each.on_wrist):
             corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (camera.width, camera.height)
             rim = camera.unproject(corners, np.full(4, 0.03))
             frusta += [[camera.pose.position, rim[i], rim[i - 1]] for i in range(4)]
-        put("cameras", Prop(lines(np.array(frusta)), "muted", "world", size=1))
+        if frusta:
+            put("cameras", Prop(lines(np.array(frusta)), "muted", "world", size=1))
 
     def _on_report(self, report: Report) -> None:
         self.figures.arm("arm", report.status.joints, report.status.width)
@@ -115,6 +119,9 @@ class TableView(QObject):
                 size=2.5 if chosen else 1.5,
             )
             self._stage.put("cloud/target" if chosen else f"cloud/{index}", prop)
+
+        for index, item in enumerate(self._desk.scene.obstacles if self._desk.scene else ()):
+            self._stage.put(f"cloud/obstacle {index}", Prop(dots(item.points), "bad", size=1.5))
 
     def _hide_stale_clouds(self) -> None:
         if not self._desk.current:

@@ -3,14 +3,14 @@
 import numpy as np
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon
-from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from studio.project.folder import StoredDemo
 from studio.ui.actions import Actions
 from studio.ui.audit import Audit
 from studio.ui.desk import Desk
 from studio.ui.inspector import Workspace
-from studio.ui.keyboard import AXIS_KEYS
+from studio.ui.keyboard import key_legend
 from studio.ui.library import Library
 from studio.ui.panes import Panes
 from studio.ui.plots import Plot
@@ -20,7 +20,6 @@ from studio.ui.theme import Theme
 from studio.ui.widgets import action_button, column, configured, label, panel, row
 
 PLOT_MS = 250
-_AXES = ("Along x", "Along y", "Along z", "About x", "About y", "About z")
 
 
 class DemoList(QWidget):
@@ -123,15 +122,6 @@ class TakePlot(Plot):
         self._plotted = take is not None
 
 
-def _key_legend() -> QGridLayout:
-    grid = QGridLayout()
-    grid.setVerticalSpacing(4)
-    for index, (name, keys) in enumerate(zip(_AXES, AXIS_KEYS, strict=True)):
-        caps = (label(key, "key") for key in keys)
-        grid.addLayout(row(*caps, label(name, "muted"), None, spacing=4), index % 3, index // 3)
-    return grid
-
-
 def teach_workspace(
     desk: Desk,
     library: Library,
@@ -196,7 +186,7 @@ def teach_workspace(
     details = column(
         row(action_button(again, "Re-record"), action_button(discard, "Discard")),
         label("TELEOP", "heading"),
-        _key_legend(),
+        key_legend(),
         row(action_button(grip, "Grip  (Space)"), action_button(half, "Half open")),
         row(action_button(fine, "Fine steps"), action_button(tool, "Tool frame")),
         label(

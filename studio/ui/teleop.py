@@ -20,13 +20,12 @@ from studio.ui.notices import Notice
 from studio.ui.stage import Stage
 
 COARSE, FINE = (0.01, np.radians(5)), (0.001, np.radians(1))  # metres and radians for one step
-OPENINGS = (0.08, 0.04)
 
 Around = tuple[tuple[SceneObject, ...], Array | None]  # objects, and held points in the hand frame
 
 
 class Teleop(QObject):
-    """Active in Teach only. `starting` is emitted before each motion is sent."""
+    """Teach and Setup each have one. `starting` is emitted before each motion is sent."""
 
     starting = Signal()
 
@@ -49,8 +48,9 @@ class Teleop(QObject):
 
     def activate(self, active: bool) -> None:
         self._keyboard.release_all()
-        self.active = self._keyboard.teleop = active
-        if not active:
+        was, self.active = self.active, active
+        (self._keyboard.listeners.add if active else self._keyboard.listeners.discard)(self)
+        if was and not active:
             self.halt()
             self._desk.notices.set("teleop", None)
             self.gizmo.place(None)
@@ -69,7 +69,9 @@ class Teleop(QObject):
 
     def toggle_grip(self) -> None:
         if self._desk.report and self._desk.report.status.grip is Grip.OPEN:
-            self._send(Run(Plan((Close("Grasp", self.force()),))))
+            self._send(
+                Run(Plan((Close("Grasp", min(self.force(), self._desk.studio.robot.max_force)),)))
+            )
         else:
             self._open()
 
@@ -82,7 +84,9 @@ class Teleop(QObject):
             self._desk.studio.control.send(Halt())
 
     def _open(self) -> None:
-        self._send(Run(Plan((Open("Release", OPENINGS[self.narrow]),))))
+        self._send(
+            Run(Plan((Open("Release", self._desk.studio.robot.max_width / (1 + self.narrow)),)))
+        )
 
     def _step(self, direction: Array, repeat: bool) -> None:
         twist = direction * np.repeat(FINE if self.fine else COARSE, 3)
@@ -90,7 +94,7 @@ class Teleop(QObject):
 
     def _send(self, motion: Motion) -> None:
         desk = self._desk
-        if self.active and desk.report and not desk.jobs.busy(TABLE) and not desk.stopped:
+        if self.active and desk.report and not desk.jobs.busy(TABLE) and not desk.immobile:
             self.starting.emit()
             self._ticket, self._reaching = desk.studio.move(motion), isinstance(motion, Reach)
 
@@ -131,7 +135,7 @@ class Teleop(QObject):
             self._warn("" if status.stopped else status.problem)
             if not status.busy:
                 self._ticket, self._reaching = 0, False
-        if status.stopped or jobs.busy(TABLE):
+        if self._desk.immobile or jobs.busy(TABLE):
             self._ticket, self._reaching = 0, False
             self.halt()
             self._warn("")

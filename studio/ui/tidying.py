@@ -87,9 +87,9 @@ class Tidying(QObject):
             return Next(label, "As PNG, SVG or CSV. No arm takes part.", self.export, 1)
         if not (moves := len(preview.forecast.actions)):
             hint = "Nothing more can be moved." if preview.forecast.left else "The table is tidy."
-            return Next("New messy table", hint, desk.new_mess, len(STEPS))
-        if desk.stopped:
-            return Next(label, "The arm is stopped. Press Resume first.", step=1)
+            return desk.afresh("New messy table", hint, desk.new_mess, len(STEPS))
+        if desk.immobile:
+            return Next(label, desk.immobile, step=1)
         hint = f"{moves} move{'s' * (moves > 1)}, as drawn. It looks again after each, and adapts."
         return Next(label, hint, self.run, 1)
 
@@ -194,7 +194,7 @@ class Tidying(QObject):
                 "Look", "The table may have changed since the camera last looked.", self.look
             )
         if not table.pieces:
-            return Next(
+            return desk.afresh(
                 "New messy table",
                 "The camera sees no small objects. Or open a photo.",
                 desk.new_mess,

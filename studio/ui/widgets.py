@@ -137,7 +137,8 @@ class NoticeList(QWidget):
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             layout = column(text)
             if notice.remedy:
-                layout.addLayout(row(button(notice.button, notice.remedy, "remedy"), None))
+                remedies = (notice.button, notice.remedy), *notice.more
+                layout.addLayout(row(*(button(*each, "remedy") for each in remedies), None))
             layout.setContentsMargins(9, 7, 7, 7)
             frame = configured(QFrame(), objectName="notice")
             frame.setProperty("tone", notice.tone)

@@ -12,6 +12,7 @@ from studio.core.paths import USER
 from studio.project.starter import own_starter
 from studio.ui import menus
 from studio.ui.actions import Actions
+from studio.ui.arming import Arming
 from studio.ui.bars import StatusBar, TopBar
 from studio.ui.desk import Desk
 from studio.ui.feed import Feed
@@ -23,11 +24,13 @@ from studio.ui.panes import Panes
 from studio.ui.prefer_view import PreferView
 from studio.ui.prefer_workspace import prefer_workspace
 from studio.ui.preferring import Preferring
+from studio.ui.setup_workspace import SetupPanels
 from studio.ui.skill_box import SkillBox
 from studio.ui.solve_view import SolveView
 from studio.ui.solve_workspace import solve_workspace
 from studio.ui.solving import Solving
 from studio.ui.stage import Stage
+from studio.ui.supervision import Supervision
 from studio.ui.table_view import TableView
 from studio.ui.teach_workspace import teach_workspace
 from studio.ui.teaching import Teaching
@@ -71,13 +74,19 @@ class Window(QMainWindow):
         menus.add_project_actions(self, actions, desk, library)
         menus.add_table_actions(self, actions, desk, self._park)
         menus.add_view_actions(actions, desk, self.panes, feed, theme)
+        self.arming = Arming(self, desk, actions)
+        self.supervision = Supervision(desk, self.stage, table.figures, actions, theme)
+        self.setup = SetupPanels(
+            self, desk, self.keyboard, self.stage, table.figures, self.panes, actions, theme
+        )
         self.workspaces = [
             teach_workspace(desk, library, self.teaching, self.teleop, self.panes, actions, theme),
             solve_workspace(desk, self.solving, self.solve_view, actions, theme),
             prefer_workspace(self, desk, library, preferring, actions, theme),
             tidy_workspace(self, desk, library, tidying, tidy_view, self.panes, actions, theme),
+            self.setup.workspace,
         ]
-        self.top = TopBar(desk)
+        self.top = TopBar(desk, actions["Arm…"])
         self.inspector = Inspector(
             theme, desk.notices, SkillBox(desk, library, actions), self.workspaces
         )
@@ -89,7 +98,15 @@ class Window(QMainWindow):
         desk.framed.connect(self.panes.show_frame)
         desk.rebuilt.connect(self._on_rebuilt)
         library.opened.connect(self._on_project)
-        for source in (desk, library, self.teaching, self.solving, preferring, tidying):
+        for source in (
+            desk,
+            library,
+            self.teaching,
+            self.solving,
+            preferring,
+            tidying,
+            self.setup.flow,
+        ):
             source.changed.connect(self._refresh)
         self._closed = False
         self._restore()
@@ -109,6 +126,7 @@ class Window(QMainWindow):
             self.desk.stop()
             self._remember()
             self.teaching.close()
+            self.setup.joystick.close()
             self.keyboard.close()
             self.library.close()
             self.desk.close()
@@ -137,6 +155,13 @@ class Window(QMainWindow):
             action.setIconText(workspace.name)
             self.rail.addAction(group.addAction(action))
             self._timelines.addWidget(workspace.timeline)
+        self._timelines.addWidget(self.supervision)
+        supervise = self.commands.add(
+            "View", "Supervision", self._supervise, "F12", "pulse", toggle=True
+        )
+        self.supervision.wanted.connect(
+            lambda: None if supervise.isChecked() else supervise.trigger()
+        )
         views = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         for view in filter(None, (self.panes, *(each.canvas for each in self.workspaces))):
             views.addWidget(view)
@@ -146,10 +171,13 @@ class Window(QMainWindow):
         self.setCentralWidget(panel(centre))
         self.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         side = self._dock("Inspector", self.inspector, Qt.DockWidgetArea.RightDockWidgetArea)
-        bottom = self._dock("Timeline", self._timelines, Qt.DockWidgetArea.BottomDockWidgetArea)
+        self._bottom = self._dock(
+            "Timeline", self._timelines, Qt.DockWidgetArea.BottomDockWidgetArea
+        )
+        self.setContentsMargins(2, 0, 2, 2)  # the frame, which a live arm colours
         self.resize(1366, 768)
         self.resizeDocks([side], [320], Qt.Orientation.Horizontal)
-        self.resizeDocks([bottom], [186], Qt.Orientation.Vertical)
+        self.resizeDocks([self._bottom], [186], Qt.Orientation.Vertical)
 
     def _dock(self, title: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
         dock = configured(QDockWidget(title, self), objectName=title)
@@ -159,28 +187,36 @@ class Window(QMainWindow):
         return dock
 
     def _cannot_use(self, workspace: Workspace) -> str:
-        if not workspace.canvas and not self.desk.studio.cell.fixtures:
-            return "This table has no rack or shelf. Choose the Panda in the Simulation menu."
+        if workspace.name in ("Teach", "Solve") and not self.desk.studio.cell.fixtures:
+            return "This table has no rack or shelf. Add one in Setup."
         return "" if workspace.name == "Teach" else self.desk.locked
 
     def _use(self, chosen: Workspace, _: bool) -> None:
         for workspace in self.workspaces:
             workspace.activate(workspace is chosen)
-        # Those with a canvas work on the mat, from the overhead camera.
-        self.panes.frame(self.desk.studio.cell.mat if chosen.canvas else None)
-        self.stage.mute(*["cloud/"] * bool(chosen.canvas))
+        self._chosen, on_mat = chosen, chosen.name in ("Prefer", "Tidy")
+        self.panes.frame(self.desk.studio.cell.mat if on_mat else None)
+        self.stage.mute(*["cloud/"] * on_mat)
         fresh = {"Prefer": self.preferring.new_scene, "Tidy": self.desk.new_mess}
         self.desk.restock = fresh.get(chosen.name, lambda: self.desk.new_object(self.desk.kind))  # type: ignore[assignment]
-        self._timelines.setCurrentWidget(chosen.timeline)
+        self.commands["Supervision"].setChecked(False)
+        self._supervise(False)
         self.inspector.use(chosen)
         self.commands.refresh()
         self.panes.main.plotter.setFocus()
+
+    def _supervise(self, on: bool) -> None:
+        self._timelines.setCurrentWidget(self.supervision if on else self._chosen.timeline)
+        title = "Setup" if self._chosen.name == "Setup" else "Timeline"
+        self._bottom.setWindowTitle("Supervision" if on else title)
 
     def _park(self) -> None:
         next((each for each in (self.tidying, self.preferring) if each.active), self.desk).park()
 
     def _on_rebuilt(self) -> None:
-        self.commands["Prefer workspace" if self.preferring.active else "Tidy workspace"].trigger()
+        name = "Tidy" if self._cannot_use(self._chosen) else self._chosen.name
+        self.commands.refresh()
+        self.commands[f"{name} workspace"].trigger()
 
     def _refresh(self) -> None:
         tidying, preferring = self.tidying, self.preferring  # A file has no table to draw.
@@ -202,7 +238,8 @@ class Window(QMainWindow):
         self.library.chosen = str(self._settings.value("skill", ""))
         layout = str(self._settings.value("panes"))
         self.commands[layout if layout in menus.LAYOUTS else "One pane"].trigger()
-        self.commands["Solve workspace"].trigger()
+        first = next(each for each in self.workspaces[1:] if not self._cannot_use(each))
+        self.commands[f"{first.name} workspace"].trigger()
 
     def _remember(self) -> None:
         values = {

@@ -1,0 +1,87 @@
+"""The chosen camera's picture, with the model drawn over it where the calibration puts it."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
+from scipy.spatial import ConvexHull
+
+from studio.core.arrays import Array
+from studio.core.frame import Calibration
+from studio.core.rect import Rect, corners
+from studio.ui.desk import Desk
+from studio.ui.figures import Figures
+from studio.ui.setting_up import SettingUp
+from studio.ui.sketch import Lens, Sketch
+from studio.ui.theme import Theme
+
+
+class CameraCanvas(QWidget):
+    def __init__(self, desk: Desk, flow: SettingUp, figures: Figures, theme: Theme) -> None:
+        super().__init__()
+        self._desk, self._flow, self._figures, self._theme = desk, flow, figures, theme
+        self.setMinimumWidth(200)
+        self.setAccessibleName("Camera picture")
+        self._posture: tuple[Array, float] | None = None  # when the picture came
+        flow.pictured.connect(self._on_picture)
+        flow.changed.connect(self.update)
+
+    @property
+    def view(self) -> Rect:
+        camera = self._flow.frame.calibration if self._flow.frame else None
+        return Rect.between(
+            (-0.5, -0.5), (camera.width - 0.5, camera.height - 0.5) if camera else (1, 1)
+        )
+
+    @property
+    def lens(self) -> Lens:
+        return Lens(self.view, self.size(), 6)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        pixel = self.lens.point(event.position())
+        if ((pixel >= 0) & (pixel < np.array(self.view[3:]) - 1)).all():
+            self._flow.mark(pixel)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        flow, cell = self._flow, self._desk.studio.cell
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(self._theme["space"]))
+            if flow.frame is None:
+                painter.setPen(QColor(self._theme["muted"]))
+                text = flow.problem or (
+                    "Waiting for a picture…" if flow.camera else "Add a camera, to see through it."
+                )
+                painter.drawText(
+                    self.rect().adjusted(20, 0, -20, 0),
+                    Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap,
+                    text,
+                )
+                return
+            sketch = Sketch(painter, self.lens, self._theme)
+            sketch.picture(flow.frame.colour, self.view)
+            painter.setClipRect(self.lens.box(self.view))
+            for sighting in flow.wizard.sightings if flow.wizard else ():
+                for pixel in sighting.pixels:
+                    sketch.handle(pixel, "good", 1.6)
+            if camera := flow.lens:
+                mat = cell.mat.to_world(corners(Rect.between((0, 0), cell.mat.size)))
+                solids = [s.mesh.vertices for each in cell.fixtures.values() for s in each.solids]
+                links = self._figures.outlines(*self._posture) if self._posture else []
+                for shapes, colour in (([mat], "text"), (solids, "anchor"), (links, "grasp")):
+                    for points in shapes:
+                        self._outline(painter, camera, points, colour)
+                if flow.point is not None:
+                    sketch.handle(camera.project(flow.point[None])[0], "accent", 5)
+
+    def _outline(self, painter: QPainter, camera: Calibration, points: Array, colour: str) -> None:
+        if camera.pose.inverse().apply(points)[:, 2].min() > 0.03:
+            pixels, lens = camera.project(points), self.lens
+            hull = pixels[ConvexHull(pixels, qhull_options="QJ").vertices]
+            painter.setPen(QPen(QColor(self._theme[colour]), 1.3))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawPolygon(QPolygonF([lens.pixel(pixel) for pixel in hull]))
+
+    def _on_picture(self) -> None:
+        if report := self._desk.report:
+            self._posture = report.status.joints, report.status.width
+        self.update()
