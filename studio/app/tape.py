@@ -21,6 +21,7 @@ from studio.project.stream_reader import Stream
 from studio.project.takes import RunRecord
 
 JPEG_QUALITY = 85
+MOST_HOURS = 2  # so that a take that was forgotten cannot fill the disk
 
 
 def _frame_fields(name: str, colour: Image) -> dict[str, Any]:
@@ -57,7 +58,10 @@ class Tape:
         with self._lock:
             if self.began is None:
                 self.began = status.time - self.seconds
-            self.seconds = status.time - self.began
+            was, self.seconds = self.seconds, status.time - self.began
+            if was <= 3600 * MOST_HOURS < self.seconds:
+                self.note(f"Nothing is recorded past {MOST_HOURS} hours")
+                self.recording.cut()
             self.recording.add("arm", self.seconds, partial(arm_fields, status))
             if report.poses:
                 self.recording.add("objects", self.seconds, partial(self._if_moved, report.poses))

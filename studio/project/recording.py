@@ -54,7 +54,7 @@ class Recording:
         self._makers, self._files = deque([files]), {STREAMS: b""}
         self._tail = _Tail()
         self._streams = StreamWriter(cast(IO[bytes], self._tail))
-        self._created = self._finished = False
+        self._created = self._finished = self._cut = False
         self._ended, self._writing = threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._run, name="recording", daemon=True)
         self._thread.start()
@@ -64,7 +64,7 @@ class Recording:
         return len(self._frames) >= MOST_FRAMES
 
     def add(self, topic: str, time: float, fields: Fields) -> None:
-        if self._ended.is_set():
+        if self._cut:
             return
         if not topic.startswith("camera"):
             self._messages.append((topic, time, fields))
@@ -74,8 +74,13 @@ class Recording:
     def put(self, files: Files) -> None:
         self._makers.append(files)
 
+    def cut(self) -> None:
+        """Take no more messages."""
+        self._cut = True
+
     def end(self) -> None:
-        """Take no more messages. What remains is written in the background."""
+        """Cut, and write what remains in the background."""
+        self.cut()
         self._ended.set()
 
     def wait(self) -> None:

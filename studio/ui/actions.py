@@ -28,6 +28,7 @@ class Actions:
                 "Pose search",
                 "Prefer",
                 "Tidy",
+                "Runs",
                 "Help",
             )
         }

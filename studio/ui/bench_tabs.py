@@ -175,6 +175,17 @@ class FixturesTab(Tab):
             record = PoseRecord.of(pose if part == "pose" else fixture.pose.pose().inverse() @ pose)
             self._put("move of a fixture", lambda _: fixture.model_copy(update={part: record}))
 
+    def adopt(self, fixture: FixtureRecord) -> None:
+        """Add one from another table, beside the mat, with the gizmo on it."""
+        self._chosen, placed = fixture.name, fixture.model_copy(update=self._aside())
+        self.handle.setCurrentIndex(1)
+        said = f"Now drag the {fixture.name} to where it stands, or locate it by touches."
+        self._flow.edit("new fixture", lambda _: (self._flow.setup.with_fixture(placed), said))
+
+    def _aside(self) -> dict[str, PoseRecord]:
+        mat = self._desk.studio.cell.mat
+        return {"pose": PoseRecord.of(Pose.of(mat.to_world(mat.size * (1.3, 0.5))))}
+
     def refresh(self) -> None:
         super().refresh()
         fixtures, self.touchable = (
@@ -208,8 +219,7 @@ class FixturesTab(Tab):
             desk.notices.say("Give the fixture a name that no other one has.", "warn")
             return
         sizes = [box.value() / 1000 for box in self.measures.get(kind, {}).values()]
-        target, mat = desk.target if desk.current else None, desk.studio.cell.mat
-        aside = {"pose": PoseRecord.of(Pose.of(mat.to_world(mat.size * (1.3, 0.5))))}
+        target, aside = desk.target if desk.current else None, self._aside()
 
         def measured(_: Job) -> FixtureRecord:
             if kind == "scan":

@@ -55,7 +55,7 @@ class Inspector(QScrollArea):
     def use(self, chosen: Workspace) -> None:
         self._workspace = chosen
         for workspace, steps in self._steps.items():
-            steps.setVisible(workspace is chosen)
+            steps.setVisible(workspace is chosen and bool(workspace.steps))
             for part in filter(None, (workspace.details, workspace.header, workspace.canvas)):
                 part.setVisible(workspace is chosen)
         self._header.setVisible(chosen.header is None)

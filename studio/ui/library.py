@@ -15,7 +15,7 @@ from studio.app.job import Job
 from studio.app.ndf_compute import check_model
 from studio.app.recorder import Save
 from studio.app.recovery import recover
-from studio.app.skill_exchange import import_skill
+from studio.app.skill_exchange import FIXTURE, brought_fixture, import_skill
 from studio.app.skills import adopt_model
 from studio.app.take import Take
 from studio.core.errors import InputError, ProjectError, StudioError
@@ -30,6 +30,7 @@ from studio.project.folder import (
 )
 from studio.project.records import MAX_NAME, Dated, LayoutRecord, SequenceRecord, SkillRecord
 from studio.project.sequences import Shelf, Shot, save_sequence
+from studio.project.setup import FixtureRecord
 from studio.project.takes import Review, StoredRun
 from studio.ui.desk import Desk
 from studio.ui.notices import Notice
@@ -58,6 +59,7 @@ class Library(QObject):
 
     changed = Signal()
     opened = Signal(object)  # Path
+    fixture_wanted = Signal(object)  # FixtureRecord, of an imported skill
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
@@ -73,6 +75,8 @@ class Library(QObject):
         self._reviews: dict[Path, Review] = {}  # on their way to the disk
         self._writer = ThreadPoolExecutor(1, "project writer")
         desk.rebuilt.connect(self._attach)
+        for signal in (desk.rebuilt, self.changed):
+            signal.connect(self._offer_fixture)
         desk.reported.connect(self._watch_the_disk)
 
     @property
@@ -276,6 +280,24 @@ class Library(QObject):
         problem = tape.recording.problem if tape else ""
         text = f"This take cannot be written: {problem}. It is kept in memory for now."
         self._desk.notices.set("disk", Notice(text, "bad") if problem else None)
+
+    def _offer_fixture(self) -> None:
+        """That of the chosen skill. A bare table has no skill to choose, so there, of any."""
+        desk, present, notice = self._desk, self._desk.studio.cell.fixtures, None
+        for skill in filter(None, [self.skill] if present else self.skills):
+            if skill.record.fixture not in present and (skill.folder / FIXTURE).exists():
+                text = f"'{skill.record.name}' needs its {skill.record.fixture} on this table."
+                notice = Notice(text, "warn", "Locate", partial(self._locate, skill))
+        desk.notices.set("fixture", notice)
+
+    def _locate(self, skill: Skill) -> None:
+        def found(fixture: FixtureRecord | None) -> None:
+            if self._desk.hindrance:
+                self._desk.notices.say(self._desk.hindrance, "warn")
+            elif fixture:
+                self.fixture_wanted.emit(fixture)
+
+        self._desk.jobs.start("fixture", "", lambda _: brought_fixture(skill), found)
 
     def _recover(self) -> None:
         project = self._open_project()

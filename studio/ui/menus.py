@@ -32,6 +32,7 @@ _HELP = (
     "on the fixture, and press Enter.\n\nSolve: press Solve, check the ghosts, and press Execute."
     "\n\nPrefer: click an object and then a place, a few times, and press Finish for me."
     "\n\nTidy: check the detections, choose and adjust a layout, and press Tidy."
+    "\n\nRuns: select a take, and press Space to replay it. Exports are in the Runs menu."
     "\n\nEsc holds the arm at any time. It is not safety-rated, and does not replace a "
     "hardware emergency stop.\n\n"
     "Tabletop Studio is free software under the GNU AGPL, version 3."

@@ -132,9 +132,10 @@ class Solving(QObject):
         if prepared is None or skill is None or desk.prerequisite() or desk.immobile:
             return
 
+        confidence = self.solution.confidence if self.solution else 0.0
+
         def work(job: Job) -> tuple[Verdict, Scene]:
-            desk.studio.execute(job, prepared)
-            return desk.studio.verify(job, prepared, fixture_of(desk.studio.cell, skill))
+            return desk.studio.carry_out(job, prepared, skill, confidence)
 
         self.executing = True
         desk.notices.say("")

@@ -11,6 +11,7 @@ from studio.app.messages import Report
 from studio.app.sight import Sight
 from studio.core.arrays import Array, thin
 from studio.core.convex import Convex
+from studio.core.workcell import Workcell
 from studio.sim.shape import Item
 from studio.ui.desk import Desk
 from studio.ui.figures import Figures, colour_name
@@ -21,6 +22,38 @@ if TYPE_CHECKING:
     from studio.motion.visuals import LinkVisual
 
 PICK_PIXELS = 10
+
+
+def draw_workcell(stage: Stage, cell: Workcell, prefix: str = "") -> None:
+    def put(name: str, prop: Prop) -> None:
+        stage.put(prefix + name, prop)
+
+    put("table", Prop(surface(cell.table.mesh), "table", "world"))
+    (x0, y0, _), (x1, y1, _) = cell.table.low, cell.table.high
+    grid = [[(x, y0, 5e-4), (x, y1, 5e-4)] for x in np.arange(np.ceil(x0 * 10), x1 * 10) / 10]
+    grid += [[(x0, y, 5e-4), (x1, y, 5e-4)] for y in np.arange(np.ceil(y0 * 10), y1 * 10) / 10]
+    put("grid", Prop(lines(np.array(grid)), "grid", "world", size=1))
+    for name, fixture in cell.fixtures.items():
+        for index, solid in enumerate(fixture.solids):
+            put(f"fixture/{name}/{index}", Prop(surface(solid.mesh), "fixture", "world"))
+    for index, box in enumerate(cell.keep_out):
+        put(f"keep out/{index}", Prop(surface(box.mesh), "bad", opacity=0.3))
+    frusta = []
+    for camera in (each for each in cell.cameras if not each.on_wrist):
+        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (camera.width, camera.height)
+        rim = camera.unproject(corners, np.full(4, 0.03))
+        frusta += [[camera.pose.position, rim[i], rim[i - 1]] for i in range(4)]
+    if frusta:
+        put("cameras", Prop(lines(np.array(frusta)), "muted", "world", size=1))
+
+
+def draw_items(stage: Stage, items: Sequence[Item], prefix: str) -> None:
+    stage.hide(prefix)
+    for index, item in enumerate(items):
+        colour, matrix = colour_name(item.colour), item.pose.matrix
+        stage.put(
+            f"{prefix}{index}", Prop(surface(item.shape.mesh), colour, "world", matrix=matrix)
+        )
 
 
 class TableView(QObject):
@@ -54,7 +87,7 @@ class TableView(QObject):
         self._stage.clear()
         self._items = None
         self.figures.load(studio.robot, ())
-        self._draw_workcell()
+        draw_workcell(self._stage, studio.cell)
         self._desk.jobs.start(
             "visuals", "", lambda job: studio.sight.call(job, Sight.visuals), self._load
         )
@@ -72,40 +105,12 @@ class TableView(QObject):
         for index, prop in enumerate(kinds):
             self._stage.put(f"warm/{index}", replace(prop, layer="world"))
 
-    def _draw_workcell(self) -> None:
-        cell, put = self._desk.studio.cell, self._stage.put
-        put("table", Prop(surface(cell.table.mesh), "table", "world"))
-        (x0, y0, _), (x1, y1, _) = cell.table.low, cell.table.high
-        grid = [[(x, y0, 5e-4), (x, y1, 5e-4)] for x in np.arange(np.ceil(x0 * 10), x1 * 10) / 10]
-        grid += [[(x0, y, 5e-4), (x1, y, 5e-4)] for y in np.arange(np.ceil(y0 * 10), y1 * 10) / 10]
-        put("grid", Prop(lines(np.array(grid)), "grid", "world", size=1))
-        for name, fixture in cell.fixtures.items():
-            for index, solid in enumerate(fixture.solids):
-                put(f"fixture/{name}/{index}", Prop(surface(solid.mesh), "fixture", "world"))
-        for index, box in enumerate(cell.keep_out):
-            put(f"keep out/{index}", Prop(surface(box.mesh), "bad", opacity=0.3))
-        frusta = []
-        for camera in (each for each in cell.cameras if not each.on_wrist):
-            corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (camera.width, camera.height)
-            rim = camera.unproject(corners, np.full(4, 0.03))
-            frusta += [[camera.pose.position, rim[i], rim[i - 1]] for i in range(4)]
-        if frusta:
-            put("cameras", Prop(lines(np.array(frusta)), "muted", "world", size=1))
-
     def _on_report(self, report: Report) -> None:
         self.figures.arm("arm", report.status.joints, report.status.width)
         items = self._desk.studio.items
         if items is not self._items:
             self._items = items
-            self._stage.hide("item/")
-            for index, item in enumerate(items):
-                prop = Prop(
-                    surface(item.shape.mesh),
-                    colour_name(item.colour),
-                    "world",
-                    matrix=item.pose.matrix,
-                )
-                self._stage.put(f"item/{index}", prop)
+            draw_items(self._stage, items, "item/")
         for index, pose in enumerate(report.poses[: len(items)]):
             self._stage.update(f"item/{index}", matrix=pose.matrix)
 

@@ -33,6 +33,7 @@ class DemoList(QWidget):
             QListWidget(), iconSize=QSize(88, 88), viewMode=QListWidget.ViewMode.IconMode
         )
         self.list.setGridSize(QSize(100, 116))
+        self.list.setUniformItemSizes(True)
         self.list.setWrapping(False)
         self.list.setMovement(QListWidget.Movement.Static)
         self.list.setHorizontalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)

@@ -8,7 +8,6 @@ from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.project.folder import Skill
 from studio.ui.desk import Desk, Next
-from studio.ui.feed import Feed
 from studio.ui.library import Library
 from studio.ui.teleop import Around, Teleop
 
@@ -26,7 +25,7 @@ class Teaching(QObject):
 
     changed = Signal()
 
-    def __init__(self, desk: Desk, library: Library, teleop: Teleop, feed: Feed) -> None:
+    def __init__(self, desk: Desk, library: Library, teleop: Teleop) -> None:
         super().__init__(desk)
         self._desk, self._library, self._teleop = desk, library, teleop
         self.take: Take | None = None

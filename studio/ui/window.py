@@ -8,7 +8,10 @@ from PySide6.QtGui import QActionGroup, QCloseEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidget, QToolBar, QWidget
 
 from studio.app.studio import Studio
+from studio.app.take import Take
 from studio.core.paths import USER
+from studio.project.folder import Skill
+from studio.project.setup import FixtureRecord
 from studio.project.starter import own_starter
 from studio.ui import menus
 from studio.ui.actions import Actions
@@ -24,6 +27,7 @@ from studio.ui.panes import Panes
 from studio.ui.prefer_view import PreferView
 from studio.ui.prefer_workspace import prefer_workspace
 from studio.ui.preferring import Preferring
+from studio.ui.runs_workspace import Runs
 from studio.ui.setup_workspace import SetupPanels
 from studio.ui.skill_box import SkillBox
 from studio.ui.solve_view import SolveView
@@ -62,7 +66,7 @@ class Window(QMainWindow):
         )
         self.panes = Panes(self.stage, theme)
         self.teleop = Teleop(desk, self.keyboard, self.stage, table.figures)
-        self.teaching = Teaching(desk, library, self.teleop, feed)
+        self.teaching = Teaching(desk, library, self.teleop)
         self.solving = Solving(desk, library)
         self.solve_view = SolveView(desk, self.solving, self.stage, table.figures)
         self.preferring = preferring = Preferring(desk, library)
@@ -79,11 +83,13 @@ class Window(QMainWindow):
         self.setup = SetupPanels(
             self, desk, self.keyboard, self.stage, table.figures, self.panes, actions, theme
         )
+        self.runs = runs = Runs(self, desk, library, self.stage, self.panes, actions, theme)
         self.workspaces = [
             teach_workspace(desk, library, self.teaching, self.teleop, self.panes, actions, theme),
             solve_workspace(desk, self.solving, self.solve_view, actions, theme),
             prefer_workspace(self, desk, library, preferring, actions, theme),
             tidy_workspace(self, desk, library, tidying, tidy_view, self.panes, actions, theme),
+            runs.workspace,
             self.setup.workspace,
         ]
         self.top = TopBar(desk, actions["Arm…"])
@@ -98,6 +104,8 @@ class Window(QMainWindow):
         desk.framed.connect(self.panes.show_frame)
         desk.rebuilt.connect(self._on_rebuilt)
         library.opened.connect(self._on_project)
+        runs.reviewing.taken_over.connect(self._take_over)
+        library.fixture_wanted.connect(self._locate)
         for source in (
             desk,
             library,
@@ -105,6 +113,8 @@ class Window(QMainWindow):
             self.solving,
             preferring,
             tidying,
+            runs.reviewing,
+            runs.trialling,
             self.setup.flow,
         ):
             source.changed.connect(self._refresh)
@@ -128,8 +138,9 @@ class Window(QMainWindow):
             self.teaching.close()
             self.setup.joystick.close()
             self.keyboard.close()
+            self.runs.close()
+            self.desk.close()  # A run that this ends is saved, so the project must still be open.
             self.library.close()
-            self.desk.close()
             self.preferring.story.close()
             self.panes.shut()
         event.accept()
@@ -209,6 +220,17 @@ class Window(QMainWindow):
         self._timelines.setCurrentWidget(self.supervision if on else self._chosen.timeline)
         title = "Setup" if self._chosen.name == "Setup" else "Timeline"
         self._bottom.setWindowTitle("Supervision" if on else title)
+
+    def _take_over(self, skill: Skill, take: Take) -> None:
+        self.library.choose(skill.id)
+        self.teaching.adopt(skill, take)
+        self.commands["Teach workspace"].trigger()
+        self.desk.notices.say("Go on from here by teleop, and keep the take.", "info")
+
+    def _locate(self, fixture: FixtureRecord) -> None:
+        self.commands["Setup workspace"].trigger()
+        self.setup.tabs.setCurrentWidget(self.setup.fixtures.page)
+        self.setup.fixtures.adopt(fixture)
 
     def _park(self) -> None:
         next((each for each in (self.tidying, self.preferring) if each.active), self.desk).park()

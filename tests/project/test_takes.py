@@ -103,6 +103,13 @@ def test_a_seek_gives_the_joints_and_the_pictures_of_that_moment(project, robot)
             assert_allclose([p.mean() for p in now.pictures.values()], [level(time)] * 2, atol=1)
 
 
+def test_a_forgotten_take_stops_growing_and_says_so(project, monkeypatch):
+    monkeypatch.setattr("studio.app.tape.MOST_HOURS", 1 / 3600)
+    with closing(Playback(ramp(project))) as playback:
+        assert playback.seconds == pytest.approx(1, abs=0.01)
+        assert "Nothing is recorded past" in playback.events[-1][1]
+
+
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
 @pytest.mark.parametrize("from_the_start", [True, False])
 def test_a_failing_disk_is_named_and_costs_nothing_once_it_works(
