@@ -23,7 +23,8 @@ def cause_of(error: Exception) -> str:
     """One of `DAMAGE`, in a few words."""
     if isinstance(error, ValidationError):
         first = error.errors()[0]
-        return f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
+        message = first["msg"].removeprefix("Value error, ")
+        return f"{'.'.join(map(str, first['loc']))} {message}".strip()
     return str(error).split("\n")[0] or "it ends too soon"
 
 

@@ -18,6 +18,7 @@ from studio.core.hardware import SIMULATOR, Device, Limits, Mount
 from studio.core.paths import USER
 from studio.core.pose import Pose
 from studio.core.workcell import ContactKind, Fixture, Mat, Workcell, load_workcell
+from studio.project.arrays import cause_of
 from studio.project.records import MAX_NAME, PoseRecord, Positive, Record
 
 SETUP_FORMAT = 1
@@ -151,7 +152,7 @@ class Setup(Record):
         try:
             return Setup.model_validate(dict(self) | changes)
         except ValidationError as error:
-            raise InputError(f"That cannot be set: {_cause(error)}.") from error
+            raise InputError(f"That cannot be set: {cause_of(error)}.") from error
 
     def with_camera(self, name: str, **changes: object) -> "Setup":
         cameras = [dict(c) | changes if c.name == name else c for c in self.cameras]
@@ -195,13 +196,6 @@ class Setup(Record):
         )
 
 
-def _cause(error: ValidationError) -> str:
-    first = error.errors()[0]
-    return (
-        f"{'.'.join(map(str, first['loc']))} {first['msg'].removeprefix('Value error, ')}".strip()
-    )
-
-
 def _path(table: str, driver: str) -> Path:
     return USER.user_config_path / "setups" / f"{Path(table).name}.{Path(driver).name}.json"
 
@@ -214,7 +208,7 @@ def load_setup(table: str, driver: str = SIMULATOR) -> Setup:
         setup = Setup.model_validate_json(path.read_bytes())
         setup.workcell()
     except (OSError, ValueError, QhullError) as error:
-        cause = _cause(error) if isinstance(error, ValidationError) else str(error).split("\n")[0]
+        cause = cause_of(error)
         raise ProjectError(f"{path} cannot be used: {cause}. Mend it, or move it away.") from error
     if (setup.table, setup.arm.driver) != (table, driver):
         raise ProjectError(f"{path} is for another arm. Mend it, or move it away.")

@@ -357,8 +357,10 @@ class Library(QObject):
         if problem and unsaved:
             text = f"{problem} The take is kept in memory."
             notices.set("unsaved", Notice(text, "bad", "Save again", self._save_again))
-        elif problem:
+        elif problem and self.project:
             notices.say(problem)
+        text = f"{problem} Nothing is recorded until a project is open."
+        notices.set("project", None if self.project else Notice(text, "bad"))
         if not unsaved:
             notices.set("unsaved", None)
             notices.set("closing", None)
