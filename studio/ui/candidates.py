@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QHeaderView,
     QSizePolicy,
+    QStackedWidget,
     QTabBar,
     QTreeWidget,
     QTreeWidgetItem,
@@ -18,19 +19,23 @@ from studio.ui.actions import Actions
 from studio.ui.solve_view import SolveView
 from studio.ui.solving import Solving
 from studio.ui.theme import Theme
-from studio.ui.widgets import action_button, column, configured, label, row
+from studio.ui.widgets import action_button, column, configured, label, panel, row
 
 
 class Candidates(QWidget):
     """Selecting a row shows that candidate in 3D."""
 
-    def __init__(self, solving: Solving, view: SolveView, actions: Actions, theme: Theme) -> None:
+    def __init__(
+        self, solving: Solving, view: SolveView, actions: Actions, theme: Theme, field: QWidget
+    ) -> None:
+        """`field` is the page of the last tab."""
         super().__init__()
         self._solving, self._view, self._actions, self._theme = solving, view, actions, theme
         self._listed: tuple[Solution | None, str] | None = None
         self.tabs = configured(QTabBar(), drawBase=False, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.tabs.addTab("Grasps")
         self.tabs.addTab("Placements")
+        self.tabs.addTab("Field")
         self.table = configured(QTreeWidget(), rootIsDecorated=False, uniformRowHeights=True)
         self.table.setHeaderLabels(["Rank", "Distance", "Misfit", ""])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -49,12 +54,18 @@ class Candidates(QWidget):
             "Pose search", "Veto or allow the candidate", self._veto, "V", hindrance=self._hindrance
         )
         self.pick, self.veto = action_button(pick, "Pick"), action_button(veto, "Veto")
-        layout = column(self.tabs, self.table, self._summary, row(self.pick, self.veto))
+        ranking = column(self.table, self._summary, row(self.pick, self.veto))
+        ranking.setStretch(0, 1)
+        self._pages = QStackedWidget()
+        for page in (panel(ranking), field):
+            self._pages.addWidget(page)
+        layout = column(self.tabs, self._pages)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.tabs.currentChanged.connect(self._on_tab)
         self.table.itemSelectionChanged.connect(self._on_selection)
         solving.changed.connect(self._fill)
+        solving.following.sighted.connect(self._fill)
         theme.changed.connect(self._fill)
         self._fill()
 
@@ -65,7 +76,9 @@ class Candidates(QWidget):
     def _hindrance(self) -> str:
         if self._solving.executing:
             return "The plan is being executed."
-        return "" if self._rank is not None and self.isVisible() else "Select a candidate first."
+        return (
+            "" if self._rank is not None and self.table.isVisible() else "Select a candidate first."
+        )
 
     def _pick(self) -> None:
         role, rank = self._view.role, self._rank
@@ -83,7 +96,8 @@ class Candidates(QWidget):
             self._solving.choose(role, choice, "veto candidate")
 
     def _on_tab(self, index: int) -> None:
-        self._view.role = ROLES[index]
+        self._pages.setCurrentIndex(index >= len(ROLES))
+        self._view.role = ROLES[index % len(ROLES)]
         self._fill()
         self._view.show()
 
@@ -100,6 +114,13 @@ class Candidates(QWidget):
                 QTreeWidgetItem(
                     self.table, [str(rank + 1), f"{c.loss:.2f}", f"{1000 * c.misfit:.1f} mm"]
                 )
+        if sighting := self._solving.following.sighting:
+            self._summary.setText(
+                f"Following at {1 / sighting.seconds:.1f} Hz, of which solving takes "
+                f"{1000 * sighting.followed.seconds:.0f} ms. "
+                f"Confidence {sighting.followed.confidence:.2f}."
+            )
+            return
         if solution is None:
             self._summary.setText("After Solve, the candidates are ranked here.")
             return

@@ -6,14 +6,19 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from studio.app.messages import Report
 from studio.core.plan import Plan
-from studio.ndf.solution import ROLES
+from studio.ndf.solution import CONFIDENT, ROLES
 from studio.ui.actions import Actions
 from studio.ui.candidates import Candidates
 from studio.ui.desk import Desk
+from studio.ui.field_panel import FieldPanel
+from studio.ui.field_view import FieldView
 from studio.ui.inspector import Workspace
+from studio.ui.library import Library
+from studio.ui.panes import Panes
 from studio.ui.plots import JOINT_COLOURS, Plot
 from studio.ui.solve_view import SolveView
 from studio.ui.solving import STEPS, Solving
+from studio.ui.stage import Stage
 from studio.ui.theme import Theme
 from studio.ui.widgets import column, configured, label, panel, row
 
@@ -132,7 +137,14 @@ class PlanTimeline(Scrubbed):
 
 
 def solve_workspace(
-    desk: Desk, solving: Solving, view: SolveView, actions: Actions, theme: Theme
+    desk: Desk,
+    solving: Solving,
+    view: SolveView,
+    actions: Actions,
+    theme: Theme,
+    library: Library,
+    stage: Stage,
+    panes: Panes,
 ) -> Workspace:
     def unsolvable() -> str:
         upcoming = solving.next()
@@ -145,6 +157,8 @@ def solve_workspace(
         )
 
     def unplanned() -> str:
+        if solving.solution and solving.solution.confidence < CONFIDENT:
+            return "The solve is not confident. Check the ghosts, and press Execute anyway."
         return unsolvable() or (
             "" if solving.next().act == solving.execute else "Solve and plan first."
         )
@@ -157,7 +171,12 @@ def solve_workspace(
     )
     timeline.setStretch(0, 1)
     timeline.setStretch(1, 1)
-    details = Candidates(solving, view, actions, theme)
-    return Workspace(
-        "Solve", "target", STEPS, solving.next, view.activate, details, panel(timeline, 12)
-    )
+    drawn = FieldView(desk, library, solving, stage)
+    field = FieldPanel(desk, library, solving, drawn, panes, actions, theme)
+    details = Candidates(solving, view, actions, theme, field)
+
+    def activate(active: bool) -> None:
+        view.activate(active)
+        field.activate(active)
+
+    return Workspace("Solve", "target", STEPS, solving.next, activate, details, panel(timeline, 12))

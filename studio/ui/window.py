@@ -86,7 +86,9 @@ class Window(QMainWindow):
         self.runs = runs = Runs(self, desk, library, self.stage, self.panes, actions, theme)
         self.workspaces = [
             teach_workspace(desk, library, self.teaching, self.teleop, self.panes, actions, theme),
-            solve_workspace(desk, self.solving, self.solve_view, actions, theme),
+            solve_workspace(
+                desk, self.solving, self.solve_view, actions, theme, library, self.stage, self.panes
+            ),
             prefer_workspace(self, desk, library, preferring, actions, theme),
             tidy_workspace(self, desk, library, tidying, tidy_view, self.panes, actions, theme),
             runs.workspace,
