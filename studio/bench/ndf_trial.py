@@ -22,7 +22,7 @@ from studio.core.plan import Close, Plan
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
 from studio.core.symmetry import GRIPPER_SYMMETRIES
-from studio.motion.collision import CollisionChecker, Surroundings
+from studio.motion.collision import CollisionChecker, Obstacle, Surroundings
 from studio.motion.ik import postures, straight_line
 from studio.motion.timing import time_line
 from studio.ndf.recipe import Recipe
@@ -186,8 +186,11 @@ class Trials:
         ]
         for move in moves:
             moved = item if move is moves[0] else replace(item, pose=move @ item.pose)
+            seen = Surroundings((Obstacle(SceneObject("it", move.apply(solution.body))),))
             for twin in GRIPPER_SYMMETRIES:
                 for joints in postures(robot, move @ grasp @ twin, robot.home):
+                    if not self._checker.is_clear(joints, solution.opening, seen, -0.003):
+                        continue
                     lift = straight_line(robot, joints, _LIFT)
                     if lift is not None and all(
                         self._checker.is_clear(q, solution.opening, Surroundings(), 0.0)

@@ -10,7 +10,7 @@ from studio.motion.robot import load_robot
 from studio.project.setup import CalibrationRecord, CameraRecord, Setup
 
 # Where a wrist camera looks from, all towards the middle of the work area.
-_EYES = ((0.46, -0.3, 0.45), (0.68, 0.0, 0.52), (0.46, 0.26, 0.48), (0.26, 0.0, 0.45))
+_EYES = ((0.46, -0.3, 0.45), (0.64, 0.0, 0.46), (0.46, 0.26, 0.48))
 _LOOKED_AT = np.array([0.5, 0.0, 0.08])
 
 

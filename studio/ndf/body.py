@@ -19,7 +19,8 @@ class Body:
     """In the cloud's frame."""
 
     seen: Array  # (N, 3): every observed point that the predicted surface bears out
-    points: Array  # (M, 3): some of those, and then the predicted ones
+    doubted: Array  # the other observed points: flying pixels, or details that the network misses
+    points: Array  # (M, 3): some of the seen, and then the predicted ones
     normals: Array  # (M, 3), of either sign
     guessed: int  # how many of `points` are predicted
     middle: Array  # (3,), a guess at the centre of mass
@@ -47,7 +48,9 @@ def _predicted(field: ObjectField) -> tuple[Array, Array]:
     for _ in range(3):
         distances, normals = field.slopes(points)
         points = points - distances[:, None] * normals
-    settled = np.abs(distances) < 0.002
+    # Far from the cloud the field has stray zeros, which have few neighbours.
+    spacing = np.asarray(KDTree(np.vstack([points, field.points])).query(points, k=[5])[0])[:, 0]
+    settled = (np.abs(distances) < 0.002) & (spacing < 0.22 * field.radius)
     return points[settled], normals[settled]
 
 
@@ -57,7 +60,8 @@ def complete(field: ObjectField, on_table: bool) -> Body:
     limit = max(0.0035, float(np.quantile(errors, 0.75)))
     nearest = KDTree(field.points).query(field.dense)[1]
     doubtful = np.flatnonzero(errors[nearest] > limit / 2)
-    seen = np.delete(field.dense, doubtful[field.depths(field.dense[doubtful]) > limit], axis=0)
+    doubted = doubtful[field.depths(field.dense[doubtful]) > limit]
+    seen = np.delete(field.dense, doubted, axis=0)
     points = np.random.default_rng(0).permutation(seen)[:_POINTS]
     tree = KDTree(seen, balanced_tree=False)
     normals, flat = normals_of(tree, points)
@@ -68,6 +72,6 @@ def complete(field: ObjectField, on_table: bool) -> Body:
         new &= guesses[:, 2] > 0
     whole = np.vstack([field.points[:300], guesses[new][::3]])
     return Body(
-        seen, np.vstack([points, guesses[new]]), np.vstack([normals, slopes[new]]),
+        seen, field.dense[doubted], np.vstack([points, guesses[new]]), np.vstack([normals, slopes[new]]),
         int(new.sum()), whole.mean(axis=0), float(np.abs(errors).mean()), on_table,
     )  # fmt: skip

@@ -15,6 +15,7 @@ from studio.core.site import widest_gap
 from studio.ndf.body import Body
 from studio.ndf.queries import gaussian_points
 
+SAG = 0.035  # radians by which an object may tip in the hand, on its way to a surface
 _LEANS = np.vstack([np.zeros(2), gaussian_points(40, 2)])
 
 
@@ -58,25 +59,38 @@ class Peg:
         return []
 
     def fit(self, pose: Pose, body: Body) -> Fit:
+        # Clear even of doubted points if that leaves most of the room. If not, they are a web.
+        careful, room = self._roomiest(pose, np.vstack([body.whole, body.doubted]))
+        if room < 0.9 * self.clearance and len(body.doubted):
+            bold, more = self._roomiest(pose, body.whole)
+            if room < max(0.7 * min(more, self.clearance), 0.006):
+                careful, room = bold, more
+        local = careful.inverse().apply(body.points)
+        loop = local[(np.abs(local[:, 0]) < 0.03) & (np.linalg.norm(local[:, 1:], axis=1) < 0.075)]
+        unheld = max(widest_gap(loop[:, 1:]) - 0.9, 0)
+        return Fit(careful, max(0.009 - room, 0) + 0.01 * unheld)
+
+    def _roomiest(self, pose: Pose, points: Array) -> tuple[Pose, float]:
+        """The axis near `pose` that is farthest from the points, and how far that is."""
+        points = points[
+            np.linalg.norm(pose.inverse().apply(points)[:, 1:], axis=1).argsort()[:2500]
+        ]
         moves = np.vstack([np.zeros(4), gaussian_points(120, 4)])
         room = 0.0
         for size in (1.0, 0.5, 0.2):
-            local = pose.inverse().apply(body.whole)
+            local = pose.inverse().apply(points)
             radial = np.linalg.norm(local[:, 1:], axis=1) - 0.2 * size * np.abs(local[:, 0])
             x, y, z = local[np.argsort(radial)[: int(200 + 400 * size)]].T.astype(np.float32)
             # Each trial axis is shifted in y and z, and slopes in both.
             trials = (size * moves * [0.004, 0.004, 0.14, 0.14]).astype(np.float32)
             dy, dz, sy, sz = trials.T[..., None]
             squares = (y - dy - sy * x) ** 2 + (z - dz - sz * x) ** 2
-            rooms = np.sqrt(np.partition(squares, 1, axis=1)[:, :2]).mean(axis=1)
-            detour = np.linalg.norm(trials * [0.12, 0.12, 0.005, 0.005], axis=1)
+            rooms = np.sqrt(squares.min(axis=1))
+            detour = np.linalg.norm(trials * [0.22, 0.22, 0.008, 0.008], axis=1)
             best = int((np.minimum(rooms, self.clearance) - detour).argmax())
             room, (shift, slope) = float(rooms[best]), trials[best].reshape(2, 2)
             pose = pose @ Pose.of((0, *shift)) @ Pose.turn((0, -slope[1], slope[0]))
-        local = pose.inverse().apply(body.points)
-        loop = local[(np.abs(local[:, 0]) < 0.03) & (np.linalg.norm(local[:, 1:], axis=1) < 0.075)]
-        unheld = max(widest_gap(loop[:, 1:]) - 0.9, 0)
-        return Fit(pose, max(0.009 - room, 0) + 0.01 * unheld)
+        return pose, room
 
 
 def _flatness(heights: Array, slack: float) -> Array:
@@ -101,7 +115,8 @@ class Surface:
         up = pose.rotation[:, 2]
         if body.on_table and up[2] > np.cos(np.radians(35)) and abs(pose.position[2]) < 0.025:
             # It stands on its base already, so the table shows exactly where that is.
-            return Fit(Pose.from_axes((*body.middle[:2], 0), pose.rotation[:, 0], (0, 0, 1)), 0.0)
+            level = Pose.from_axes((*body.middle[:2], 0), pose.rotation[:, 0], (0, 0, 1))
+            return Fit(level, 0.0, SAG * float(np.ptp(body.points[:, :2], axis=0).max()))
         points = body.whole
         for size, slack in ((0.2, 0.008), (0.07, 0.004), (0.025, 0.002)):
             # Level the base, and with less weight the top: a bowl's rim is seen, its foot is not.
@@ -115,7 +130,7 @@ class Surface:
         base = float(np.partition(local[:, 2], 2)[2])
         sole = local[local[:, 2] < base + 0.005, :2]
         footing = (sole @ unit(_LEANS[1:17]).T).max(axis=0).min()
-        tipping = max(0.08 * -base - footing, 0)
+        tipping = max(0.08 * -base - float(footing), 0.0)
         # A base that no camera saw may reach lower than predicted.
         hidden = float(((body.seen - body.middle) @ up).min()) - base
         room = float(np.clip(2 * hidden, 0.001, 0.012))

@@ -62,14 +62,17 @@ class Fingers:
 
     def others(self, body: Body, count: int) -> list[Fit]:
         """Up to `count` distinct grasps that would hold, wherever they are, the firmest first."""
-        sites = np.random.default_rng(0).permutation(len(body.points) - body.guessed)[:110]
+        # Rims, necks and handles are small, and far from the middle.
+        far = np.linalg.norm(body.points[: len(body.points) - body.guessed] - body.middle, axis=1)
+        lots = np.random.default_rng(0).random(len(far)) / (0.15 + (far / far.max()) ** 3)
+        sites = lots.argsort()[: 220 if body.on_table else 60]
         points, normals = body.points[sites], body.normals[sites]
         normals = normals * np.sign(((body.middle - points) * normals).sum(1, keepdims=True) + 1e-9)
         # Across a wall, or across the whole object; from each side of the closing direction.
         across = np.arange(len(sites)) % 2
         points = points + 0.3 * self.max_width * across[:, None] * normals
         down = unit(np.cross(normals, np.cross((1e-3, 2e-3, -1), normals)))
-        angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
+        angles = np.radians(range(-80, 81, 20) if body.on_table else range(0, 360, 30))[:, None]
         z = np.cos(angles) * down[:, None] + np.sin(angles) * np.cross(normals, down)[:, None]
         y = np.broadcast_to(normals[:, None], z.shape)
         frames = np.tile(np.eye(4), (*z.shape[:2], 1, 1))
@@ -82,7 +85,8 @@ class Fingers:
             np.concatenate(np.concatenate(p)) for p in zip(*judged, strict=True)
         )
         lever = np.linalg.norm(poses[:, :3, 3] - body.middle, axis=1)
-        left, found = misfits + 0.03 * lever, list[Fit]()
+        low = (1 + poses[:, 2, 2]) * body.on_table  # An arm finds it easier from above.
+        left, found = misfits + 0.03 * lever + 0.004 * low, list[Fit]()
         left[misfits > 0.008] = np.inf
         while len(found) < count and np.isfinite(left.min()):
             best = int(left.argmin())

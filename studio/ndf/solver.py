@@ -24,7 +24,7 @@ from studio.ndf.targets import Lesson, Shown, descriptor_distance
 
 CONTACT_WEIGHT = 60.0  # a millimetre of misfit counts as 0.06 of descriptor distance
 SHAKY = 0.004  # With no taught grasp that fits better than this, others are ranked with them.
-MAX_CANDIDATES: dict[Role, int] = {"grasp": 6, "anchor": 3}
+MAX_CANDIDATES: dict[Role, int] = {"grasp": 6, "anchor": 2}
 SPARE_GRASPS = 40
 _FIXTURES: dict[str, Contact] = {"peg": Peg(), "surface": Surface(), "seat": Seat()}
 _SIGNATURE_POINTS = 128
@@ -94,7 +94,8 @@ class EncodedSkill:
             yield number / len(SCHEDULE)
         ranked = {role: self._ranked(role, steps[role], body) for role in ROLES}
         if self.recipe.contact == "surface":
-            ranked["anchor"] = self._right_way_up(ranked["anchor"], ranked["grasp"])
+            ends = (*ranked["anchor"], self._other_end(ranked["anchor"][0].pose, field, body))
+            ranked["anchor"] = self._right_way_up(ends, ranked["grasp"])
         grasp, anchor = (ranked[role][0] for role in ROLES)
         spares = self._spares(field, body) if on_table or grasp.misfit > SHAKY else ()
         if grasp.misfit > SHAKY:
@@ -157,6 +158,13 @@ class EncodedSkill:
             for start in kept[: MAX_CANDIDATES[role]]
         ])  # fmt: skip
 
+    def _other_end(self, anchor: Pose, field: ObjectField, body: Body) -> Candidate:
+        height = anchor.inverse().apply(body.points)[:, 2].max()
+        start = anchor @ Pose.of((0, 0, height)) @ Pose.turn((np.pi, 0, 0))
+        wanted, queries = self.targets["anchor"][0].queries[None], self.queries("anchor", field)
+        *_, last = refine(field, start.matrix[None], wanted, queries, schedule=SCHEDULE[-7:])
+        return _candidate(self.contacts["anchor"].fit(Pose(last.poses[0]), body), last.losses[0])
+
     def _right_way_up(
         self, anchors: Sequence[Candidate], grasps: Sequence[Candidate]
     ) -> tuple[Candidate, ...]:
@@ -167,7 +175,7 @@ class EncodedSkill:
 
         def discord(anchor: Candidate, grasp: Candidate) -> float:
             off = np.abs(grasp.pose.rotation[:, 2] @ anchor.pose.rotation[:, 2] - taught).min()
-            return grasp.loss - min(g.loss for g in grasps) + 0.4 * max(float(off) - 0.5, 0)
+            return grasp.loss - min(g.loss for g in grasps) + 0.5 * max(float(off) - 0.5, 0)
 
         return _by_score([
             replace(anchor, score=anchor.score + min(discord(anchor, grasp) for grasp in grasps))

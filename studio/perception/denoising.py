@@ -1,11 +1,16 @@
-"""Cleans a stereo camera's depth."""
+"""Cleans a stereo camera's depth, and takes out some of its calibration error."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from studio.core.arrays import Array
+from studio.core.convex import Convex
 from studio.core.frame import Frame
+
+_NEAR, _LEAST_POINTS, _STEP = 0.007, 100, 1e-4
 
 
 def denoised(frame: Frame, noise: float) -> Frame:
@@ -21,3 +26,32 @@ def denoised(frame: Frame, noise: float) -> Frame:
     depth[np.asarray(company) < 5] = 0
     smooth = cv2.bilateralFilter(depth, 5, 0.002 + 2 * noise, 3)
     return replace(frame, depth=np.where(depth > 0, smooth, 0).astype(np.float32))
+
+
+def aligned(points: Array, solids: Sequence[Convex]) -> Array:
+    """One view's points, slid and turned on the table to fit the fixtures' `solids` that it sees."""
+
+    def gaps(spots: Array) -> Array:
+        return np.asarray(np.min([solid.distance(spots, 2 * _NEAR) for solid in solids], axis=0))
+
+    def levers(spots: Array) -> Array:  # (N, 3, 3): the motion by x, y, and a turn of 1 m at 0.5 m
+        turn = np.cross((0, 0, 2), spots - middle)
+        return np.stack(np.broadcast_arrays(np.eye(3)[0], np.eye(3)[1], turn), axis=-1)
+
+    sample = points[::3]
+    if not solids or len(sample := sample[np.abs(gaps(sample)) < _NEAR]) < _LEAST_POINTS:
+        return points
+    middle, change = sample.mean(axis=0), np.zeros(3)
+    for _ in range(4):
+        moved = sample + levers(sample) @ change
+        off = gaps(moved)
+        normals = np.stack([gaps(moved + _STEP * axis) - off for axis in np.eye(3)], -1) / _STEP
+        rows, weights = (
+            np.einsum("ni,nij->nj", normals, levers(sample)),
+            1 / (1 + (off / 0.002) ** 2),
+        )
+        prior = np.diag([10, 10, 30])  # as many points' worth of trust in the calibration
+        change -= np.linalg.solve(
+            rows.T * weights @ rows + prior, rows.T * weights @ off + prior @ change
+        )
+    return np.asarray(points + levers(points) @ change)

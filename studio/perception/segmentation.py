@@ -13,7 +13,7 @@ from studio.core.frame import Frame
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
-from studio.perception.denoising import denoised
+from studio.perception.denoising import aligned, denoised
 
 VOXEL = 0.002
 TABLE_MARGIN = 0.003
@@ -100,8 +100,11 @@ def segment(
 ) -> tuple[tuple[SceneObject, ...], tuple[SceneObject, ...]]:
     """The objects over the table, and for a live arm, the specks that are too small to be one."""
     views, noises = zip(*map(raised, frames), strict=True)
-    points = loose_points(np.vstack(views), cell, arm, SLACK * (max(noises) > NOISY))
-    groups, specks = split(points), []
+    if noisy := max(noises) > NOISY:
+        solids = [solid for fixture in cell.fixtures.values() for solid in fixture.solids]
+        views = tuple(aligned(view, solids) for view in views)
+    points = loose_points(np.vstack(views), cell, arm, SLACK * noisy)
+    groups, specks = split(points, MIN_POINTS * (1 + noisy)), []
     if cell.live:
         taken = KDTree(np.vstack([np.zeros((0, 3)), *groups]))
         specks = split(
