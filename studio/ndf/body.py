@@ -72,6 +72,7 @@ def complete(field: ObjectField, on_table: bool) -> Body:
         new &= guesses[:, 2] > 0
     whole = np.vstack([field.points[:300], guesses[new][::3]])
     return Body(
-        seen, field.dense[doubted], np.vstack([points, guesses[new]]), np.vstack([normals, slopes[new]]),
-        int(new.sum()), whole.mean(axis=0), float(np.abs(errors).mean()), on_table,
+        seen, field.dense[doubted], np.vstack([points, guesses[new]]),
+        np.vstack([normals, slopes[new]]), int(new.sum()), whole.mean(axis=0),
+        float(np.abs(errors).mean()), on_table,
     )  # fmt: skip

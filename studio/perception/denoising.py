@@ -34,7 +34,7 @@ def aligned(points: Array, solids: Sequence[Convex]) -> Array:
     def gaps(spots: Array) -> Array:
         return np.asarray(np.min([solid.distance(spots, 2 * _NEAR) for solid in solids], axis=0))
 
-    def levers(spots: Array) -> Array:  # (N, 3, 3): the motion by x, y, and a turn of 1 m at 0.5 m
+    def levers(spots: Array) -> Array:  # (N, 3, 3): how each moves with x, y and a turn
         turn = np.cross((0, 0, 2), spots - middle)
         return np.stack(np.broadcast_arrays(np.eye(3)[0], np.eye(3)[1], turn), axis=-1)
 

@@ -39,7 +39,7 @@ def _has_volume(points: Array) -> bool:
 
 
 def _tightened(mesh: Mesh, parts: list[Array]) -> list[Array]:
-    """V-HACD's hulls cut the corners of small holes. Halve those that bulge most, and refit them."""
+    """V-HACD's hulls cut the corners of small holes. Halve and refit those that bulge most."""
     solid = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
     tree = KDTree(surface := trimesh.sample.sample_surface(solid, 150_000, seed=0)[0])
     first, spacing = [Convex(part) for part in parts], np.sqrt(solid.area / tree.n)

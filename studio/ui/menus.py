@@ -8,6 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMessageBox, QToolBar, QToolButton, QWidget
 
+from studio.app.job import Job
+from studio.app.sight import Sight
+from studio.core.scene import Scene
 from studio.core.workcell import workcell_robots
 from studio.motion.robot import load_robot
 from studio.project.starter import own_starter
@@ -118,6 +121,15 @@ def add_table_actions(
             failed=desk.report_failure,
         )
 
+    def use_stereo(on: bool) -> None:
+        studio, seed = desk.studio, int(desk.rng.integers(2**32)) if on else None
+
+        def work(job: Job) -> Scene:
+            studio.sight.call(job, Sight.use_stereo, seed)
+            return studio.observe(job)
+
+        desk.jobs.start(TABLE, "Looking", work, desk.show_scene)
+
     def open_mesh() -> None:
         ask_path(
             window,
@@ -128,6 +140,8 @@ def add_table_actions(
 
     add, simulation = actions.add, actions.menus["Simulation"]
     add(simulation, "New objects", lambda: desk.restock(), "N", "dice-5-outline", real)
+    stereo = add(simulation, "Stereo depth noise", use_stereo, hindrance=real, toggle=True)
+    desk.rebuilt.connect(lambda: stereo.setChecked(False))
     instead, beside = simulation.addMenu("Replace with a"), simulation.addMenu("Add a")
     for kind in ("mug", "bowl", "bottle"):
         add(instead, kind.capitalize(), partial(desk.new_object, kind), hindrance=real)
