@@ -84,11 +84,12 @@ def take_over(studio: Studio, job: Job, skill: Skill, playback: Playback, time: 
     """
     run, target, fixture = playback.take, _target(playback), declared_fixture(studio.cell, skill)
     assert isinstance(run, StoredRun)
-    if stands_there(studio, playback) and time >= playback.seconds:
+    replayable = can_restage(studio, playback)
+    if stands_there(studio, playback) and (time >= playback.seconds or not replayable):
         take = retrace(playback, fixture)
         studio.record_take(take, skill, run.folder.name, playback.stream)
         return take
-    if not can_restage(studio, playback):
+    if not replayable:
         raise InputError(
             "The table is no longer as that run left it. Put the object back, and record a demo."
         )

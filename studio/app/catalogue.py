@@ -29,7 +29,7 @@ class Entry:
     def id(self) -> str:
         return self.home.name
 
-    @property
+    @cached_property
     def deleted(self) -> bool:
         return self.home != self.take.folder
 
@@ -51,6 +51,10 @@ class Entry:
         return "\n".join(parts).casefold()
 
 
+def _same(typed: str, name: str) -> bool:
+    return typed.strip().casefold() == name.casefold()
+
+
 @dataclass(frozen=True)
 class Filter:
     """What is empty matches everything. Deleted takes are shown alone, or not at all."""
@@ -65,11 +69,11 @@ class Filter:
     def matches(self, entry: Entry) -> bool:
         return (
             entry.deleted == self.deleted
-            and self.name.strip().casefold() in ("", entry.name.casefold())
-            and self.label.strip().casefold() in ("", entry.take.review.label.casefold())
+            and (not self.name or _same(self.name, entry.name))
+            and (not self.label or _same(self.label, entry.take.review.label))
             and (not self.results or entry.result in self.results)
-            and self.origin in (None, entry.origin)
-            and all(word in entry.words for word in self.text.casefold().split())
+            and (not self.origin or self.origin == entry.origin)
+            and (not self.text or all(word in entry.words for word in self.text.casefold().split()))
         )
 
 

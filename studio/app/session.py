@@ -163,9 +163,9 @@ class Session:
         else:
             raise InputError(f"Scatter 1 to 20 boxes, or one of: {', '.join(SCENES)}.")
 
-    def observe(self) -> Scene:
-        """Look with the depth cameras. Nothing moves."""
-        return self._studio.observe(self._job)
+    def observe(self, around: bool = False) -> Scene:
+        """Look with the depth cameras. The arm moves only to look `around` with wrist ones."""
+        return self._studio.observe(self._job, around)
 
     def solve(self, skill: str, scene: Scene, target: SceneObject | None = None) -> Solved:
         """Without a `target`, the scene must have one object on the table. Nothing moves."""

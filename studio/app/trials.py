@@ -76,7 +76,8 @@ def attempt(
     """
     stops, fixture, quiet = studio.control.stops, fixture_of(studio.cell, skill), job.quietly()
     job.report("Looking")
-    if not (scene := studio.observe(quiet)).arm_clear:
+    around = all(camera.on_wrist for camera in studio.cell.cameras)
+    if not (scene := studio.observe(quiet, around)).arm_clear:
         raise MotionError("The arm is in the cameras' way. Park it first.")
     target = lone_object(scene)
     job.report("Solving")

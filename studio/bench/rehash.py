@@ -12,7 +12,6 @@ from studio.app.playback import Playback
 from studio.app.tape import Tape
 from studio.control.commands import Status
 from studio.control.controller import PERIOD
-from studio.core.frame import Frame
 from studio.project.folder import DemoFiles, Project, Skill, new_id
 from studio.project.records import as_json
 from studio.project.setup import Setup
@@ -37,17 +36,15 @@ class Rehash:
         )
         with closing(Playback(self._demo)) as playback, closing(Mirror(playback.cell)) as mirror:
             ticks = list(map(playback.numbered, range(playback.ticks)))
-            self._stage, self._frames = playback.stages[0], list[list[Frame]]()
-            for tick in ticks[:: len(ticks) // PICTURES]:
-                mirror.show(Snapshot(0.0, tick.joints, tick.width, ()))
-                frames = map(mirror.render, playback.cell.cameras[:2])
-                noise = rng.normal(0, NOISE, (480, 640, 3))
-                self._frames.append(
-                    [
-                        replace(f, colour=(f.colour + noise).clip(0, 255).astype("u1"))
-                        for f in frames
-                    ]
-                )
+            mirror.show(Snapshot(0.0, ticks[0].joints, ticks[0].width, ()))
+            self._stage, views = (
+                playback.stages[0],
+                list(map(mirror.render, playback.cell.cameras[:2])),
+            )
+        self._frames = [
+            [replace(f, colour=(f.colour + noise).clip(0, 255).astype("u1")) for f in views]
+            for noise in (rng.normal(0, NOISE, views[0].colour.shape) for _ in range(PICTURES))
+        ]
         self._states = [
             Status(0.0, t.joints, t.commanded, t.hand, t.width, t.grip, True, "", 0.0, "", "")
             for t in ticks

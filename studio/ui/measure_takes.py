@@ -3,13 +3,48 @@
 import json
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QGraphicsView
 
 from studio.ui.launch import open_window
 from studio.ui.measure import p99_ms, spin
 
+if TYPE_CHECKING:
+    from studio.ui.window import Window
+
 SEEKS, PLAY_SECONDS = 100, 8
+
+
+class _Stopwatch(QObject):
+    """Notes when the 3D pane, the plot and both cameras have reached the screen after a seek."""
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.shown_at = 0.0
+        self._pane, timeline = window.panes.main, window.runs.timeline
+        plot = timeline.plot.findChild(QGraphicsView)
+        assert plot is not None
+        self._parts: set[QObject] = {plot.viewport(), *timeline.cameras}
+        self._unpainted: set[QObject] | None = None
+        for part in self._parts:
+            part.installEventFilter(self)
+        window.runs.reviewing.sought.connect(self._expect)
+        self._pane.plotter.frameSwapped.connect(self._on_swap)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint and self._unpainted:
+            self._unpainted.discard(watched)
+        return False
+
+    def _expect(self) -> None:
+        self._unpainted = set(self._parts)
+
+    def _on_swap(self) -> None:
+        if self._unpainted == set() and not self._pane.stale:
+            self._unpainted, self.shown_at = None, time.monotonic()
 
 
 def main(_launched: float, crowded: str, long: str) -> None:
@@ -29,14 +64,12 @@ def main(_launched: float, crowded: str, long: str) -> None:
     reviewing.select(reviewing.shown[:1])
     spin(lambda: reviewing.instant and not window.panes.main.stale and not desk.jobs.running)
     assert reviewing.playback is not None
-    pane, swaps, seeks = window.panes.main, list[tuple[int, float]](), []
-    pane.plotter.frameSwapped.connect(lambda: swaps.append((pane.frames, time.monotonic())))
+    stopwatch, seeks = _Stopwatch(window), list[float]()
     for moment in np.random.default_rng(0).uniform(0, reviewing.playback.seconds, SEEKS).tolist():
-        began = time.monotonic()
+        began, stopwatch.shown_at = time.monotonic(), 0.0
         reviewing.seek(moment)
-        spin(lambda: not desk.jobs.busy("seek") and not pane.stale)
-        spin(lambda: swaps and swaps[-1][0] == pane.frames)
-        seeks.append(max(swaps[-1][1] - began, 0) or time.monotonic() - began)
+        spin(lambda: stopwatch.shown_at)
+        seeks.append(stopwatch.shown_at - began)
     reviewing.seek(0)
     reviewing.play()
     playing = spin(lambda: reviewing.time > PLAY_SECONDS)

@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QObject
 
+from studio.app.messages import Report
 from studio.app.playback import Instant, Playback
 from studio.core.arrays import thin
 from studio.core.frame import Frame
@@ -23,7 +24,7 @@ VOXEL = 0.005
 
 
 class ReviewView(QObject):
-    """Whenever a job has the table, the panes show the live arm again."""
+    """Whenever the arm moves or a job has the table, the panes show the live arm again."""
 
     def __init__(self, desk: Desk, reviewing: Reviewing, stage: Stage, panes: Panes) -> None:
         super().__init__(desk)
@@ -38,11 +39,13 @@ class ReviewView(QObject):
         self._staged: TakeStage | None = None
         self._plans: dict[str, Plan | None] = {}
         self._live: Frame | None = None
+        self._moving = False
         self._framed: object = None  # what the views were last pointed at
         for signal in (reviewing.changed, reviewing.opened, desk.changed):
             signal.connect(self._refresh)
         reviewing.sought.connect(self._pose)
         desk.rebuilt.connect(self._redraw)
+        desk.reported.connect(self._on_report)
         desk.framed.connect(self._on_live_frame)
         self.gizmo.dragged.connect(self._draw_demo)
         self.gizmo.dropped.connect(self._drop)
@@ -54,7 +57,8 @@ class ReviewView(QObject):
 
     def _refresh(self) -> None:
         reviewing, stage = self._reviewing, self._stage
-        showing = reviewing.active and reviewing.entry and not self._desk.jobs.busy(TABLE)
+        live = self._moving or self._desk.jobs.busy(TABLE)
+        showing = reviewing.active and reviewing.entry and not live
         playback = reviewing.playback if showing else None
         if not showing and self.badge.isVisibleTo(self._panes):
             self.gizmo.place(None)
@@ -185,6 +189,11 @@ class ReviewView(QObject):
                 self._panes.show_frame(
                     Frame(camera.at(now.tick.hand), now.time, picture, np.zeros((0, 0)))
                 )
+
+    def _on_report(self, report: Report) -> None:
+        if report.status.busy != self._moving:
+            self._moving = report.status.busy
+            self._refresh()
 
     def _on_live_frame(self, frame: Frame) -> None:
         self._live = frame

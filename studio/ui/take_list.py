@@ -28,7 +28,7 @@ from studio.ui.theme import Theme
 from studio.ui.widgets import column, configured, label, row
 
 COLOURS = {"demo": "accent", "worked": "good", "failed": "bad"}  # The rest are warnings.
-_COLUMNS = {"When": 98, "Skill or job": 0, "Result": 78, "Arm": 42, "Label": 72}  # and widths
+_COLUMNS = {"When": 98, "Skill or job": 0, "Result": 86, "Arm": 42, "Label": 68}  # and widths
 _KINDS: dict[str, dict[str, Any]] = {
     "All takes": {},
     "Demos": {"results": ("demo",)},

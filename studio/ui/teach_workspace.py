@@ -62,16 +62,22 @@ class DemoList(QWidget):
 
     def _fill(self) -> None:
         skill = self._library.skill
-        self.list.clear()
-        self._shown = list(skill.stored) if skill else []
-        for stored in self._shown:
+        shown, before = list(skill.stored) if skill else [], self._shown
+        saving = sum(bool(skill and o.id == skill.id) for o, _ in [*self._library.unsaved.values()])
+        self._shown = shown
+        # Hundreds of items are slow to make, so those at the start that are the same stay.
+        pairs = enumerate(zip(shown, before, strict=False))
+        same = next(
+            (n for n, (a, b) in pairs if a.folder != b.folder), min(len(shown), len(before))
+        )
+        if same == len(shown) == len(before) and self.list.count() == same + saving and same:
+            return
+        self.list.model().removeRows(same, self.list.count() - same)
+        for stored in shown[same:]:
             QListWidgetItem(QIcon(str(stored.thumbnail)), "", self.list)
         self._annotate()
-        for owner, _ in list(self._library.unsaved.values()):
-            if skill and owner.id == skill.id:
-                QListWidgetItem(
-                    self._theme.icon("content-save-outline", "muted"), "Saving…", self.list
-                )
+        for _ in range(saving):
+            QListWidgetItem(self._theme.icon("content-save-outline", "muted"), "Saving…", self.list)
         self.list.setVisible(self.list.count() > 0)
         self._empty.setVisible(self.list.count() == 0)
 

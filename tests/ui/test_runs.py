@@ -131,19 +131,20 @@ def test_takes_are_reviewed_corrected_exported_and_tried_again(start, tmp_path, 
     operator.until(lambda: len(window.library.skills) == 1)
     operator.workspace("Runs")
 
-    # A series waits for each confirmation, takes the operator's verdict, and gives up.
+    # A series waits for each confirmation, and takes the operator's verdict over its own.
     operator.press_primary("Trial series…")
-    (dialog := window.findChild(SeriesDialog)).give_up.setValue(1)
+    (dialog := window.findChild(SeriesDialog)).trials.setValue(1)
     accept(operator, dialog)
-    for number, verdict in ((1, "It worked"), (2, "Agree: it failed")):
-        operator.press_primary("New mug")
-        operator.offered(f"Run trial {number} of 10")
-        operator.set_table(standing("mug", ROOMY_MUG, 0.86, -0.45, np.pi))  # out of reach
-        operator.press_primary(f"Run trial {number} of 10")
-        operator.offered("Agree: it failed")
-        operator.press(verdict)
-    assert "1 of 2 trials worked" in operator.notices
-    operator.until(lambda: [e.result for e in reviewing.shown[:2]] == ["failed", "worked"])
+    operator.press_primary("New mug")
+    operator.offered("Run trial 1 of 1")
+    operator.set_table(standing("mug", ROOMY_MUG, 0.86, -0.45, np.pi))  # out of reach
+    operator.press_primary("Run trial 1 of 1")
+    operator.offered("Agree: it failed")
+    operator.press("It worked")
+    assert "1 of 1 trial worked" in operator.notices
+    operator.until(
+        lambda: (newest := reviewing.shown[0]).take.record.series and newest.result == "worked"
+    )
     assert_allclose(operator.status.joints, home, atol=1e-3)
 
     # Taking over replays the old run up to where it ended. A full disk does not end the take.

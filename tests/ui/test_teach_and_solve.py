@@ -89,6 +89,8 @@ def test_three_clicks_take_a_newcomer_to_a_hung_mug(operator):
     operator.press_primary("Execute")
     operator.until(lambda: "It worked" in operator.notices)
     assert hangs(operator)
+    operator.until(lambda: operator.window.library.entries[0].result == "worked")
+    assert operator.window.library.entries[0].name == "mug-on-rack"
 
 
 def test_a_discarded_take_comes_back_with_undo_and_a_take_can_be_re_recorded(operator):
