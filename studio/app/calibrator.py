@@ -22,12 +22,16 @@ POSES = 16
 TURN, SHIFT = np.radians(22), 0.065  # the latter as a share of the workspace's length
 STEADY = 0.3
 HOVER = 0.02
-DOWN = (1, 0, 0), (0, 0, -1)
+
+
+def _down(studio: Studio, point: Array) -> Pose:
+    """The hand at a point, turned as it is at home, where it points straight down."""
+    return Pose.from_axes(point, studio.robot.hand(studio.robot.home).rotation[:, 0], (0, 0, -1))
 
 
 def hover(job: Job, studio: Studio, point: Array) -> None:
     """Put the fingertips just over a point that a camera saw, for the operator to judge."""
-    studio.go(job, "Hover", Pose.from_axes(point + np.array([0, 0, HOVER]), *DOWN))
+    studio.go(job, "Hover", _down(studio, point + np.array([0, 0, HOVER])))
 
 
 class Calibrator:
@@ -48,11 +52,16 @@ class Calibrator:
         eye, middle = true[self.camera.device.address], np.r_[cell.work_area.mean(axis=0), 0]
         if eye.on_wrist:
             board = Pose.from_axes(middle + np.array([0, 0, 0.001]), (0, -1, 0), (0, 0, -1))
-            self._start = Pose.from_axes(middle + np.array([-0.055, 0, 1.4 * width - 0.07]), *DOWN)
+            self._start = _down(
+                self._studio,
+                middle
+                - _down(self._studio, 0 * middle).apply(eye.pose.position)
+                + (0, 0, 2 * width),
+            )
         else:
-            middle[2] = 0.6 * cell.clear_height
-            outward = unit((eye.pose.position - middle) * (1, 1, 0) + (0.05, 0, 0))
-            self._start = Pose.from_axes(middle - 0.5 * width * outward, *DOWN)
+            middle[2] = 0.5 * cell.clear_height + 0.02
+            outward = unit((eye.pose.position - middle) * (1, 1, 0) + (0.1, 0, 0))
+            self._start = _down(self._studio, middle - 0.6 * width * outward)
             centre = middle + 0.3 * width * outward
             facing = Pose.from_axes(centre, eye.pose.rotation[:, 0], centre - eye.pose.position)
             board = self._start.inverse() @ facing
@@ -115,5 +124,5 @@ class Calibrator:
             turn = Pose.turn(TURN * np.array([np.cos(a), np.sin(a), 1.3 * np.sin(b + 1)]))
             shift = reach * np.array([np.cos(b), np.sin(b), 0.4 + 0.6 * np.cos(1.5 * b)])
             if self.camera.on_wrist:
-                shift *= (0.3, 0.3, 1)
+                shift *= (0.8, 0.8, 1)
             yield Pose.of(shift) @ pivot @ turn @ pivot.inverse() @ first

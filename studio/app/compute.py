@@ -103,11 +103,16 @@ class Compute:
     ) -> Generator[str, None, Plan]:
         return (yield from self._planner.place_held(goal, grasp, joints, others))
 
-    def park(
-        self, joints: Array, width: float, objects: Sequence[SceneObject]
+    def go(
+        self,
+        label: str,
+        goal: Array | Pose,
+        joints: Array,
+        width: float,
+        objects: Sequence[SceneObject],
     ) -> Generator[str, None, Plan]:
-        yield "Planning the way home"
-        return self._planner.park(joints, width, objects)
+        yield "Planning the way"
+        return self._planner.go(label, goal, joints, width, objects)
 
     def withdraw(
         self, joints: Array, width: float, objects: Sequence[SceneObject]

@@ -1,6 +1,7 @@
 """The control loop over an arm, simulated or real, and the process that runs it in real time."""
 
 import gc
+import logging
 import queue
 import sys
 import threading
@@ -10,7 +11,15 @@ from ctypes import c_double, c_long
 from multiprocessing.connection import Connection
 from typing import Any
 
-from studio.app.messages import STOP_PRESSED, Envelope, Report, SetTable, UseCell
+from studio.app.messages import (
+    HEARTBEAT_TIMEOUT,
+    SIMULATION_TIMEOUT,
+    STOP_PRESSED,
+    Envelope,
+    Report,
+    SetTable,
+    UseCell,
+)
 from studio.control.commands import BackOut, Enable, LetGo, Resume
 from studio.control.controller import PERIOD, Controller
 from studio.control.governor import Governor
@@ -28,7 +37,7 @@ class ControlHost:
     """The controller, and the arm that it acts on. A simulated one has a `world`."""
 
     def __init__(self, cell: Workcell, truth: Workcell) -> None:
-        self._checker, self._cell = CollisionChecker(cell), cell
+        self._checker, self.cell = CollisionChecker(cell), cell
         self.world = World(truth) if cell.arm.driver == SIMULATOR else None
         self.arm: Arm = (
             self.world.arm
@@ -83,9 +92,9 @@ class ControlHost:
         self.controller.governor.guard(guard)
         if self.world:
             self.world.refit(truth)
-            if cell.live != self._cell.live:
+            if cell.live != self.cell.live:
                 (self.arm.release if cell.live else self.arm.enable)()
-        self._cell = cell
+        self.cell = cell
 
 
 def run_control(
@@ -94,7 +103,7 @@ def run_control(
     truth: Workcell,
     stops: c_long,
     heartbeat: c_double,
-    patience: float,
+    patience: float | None,
 ) -> None:
     """Tick until the client goes. Threads do the talking, so the loop never waits on a pipe."""
     try:
@@ -127,7 +136,8 @@ def run_control(
                 host.note_stops(stops.value)
                 host.receive(envelope)
             host.note_stops(stops.value)
-            if host.controller.busy and time.monotonic() - heartbeat.value > patience:
+            usual = HEARTBEAT_TIMEOUT if host.cell.live else SIMULATION_TIMEOUT
+            if host.controller.busy and time.monotonic() - heartbeat.value > (patience or usual):
                 host.controller.stop("The program that commands the arm stopped responding.")
             report = host.tick()
             with suppress(queue.Full):
@@ -136,5 +146,9 @@ def run_control(
             due = max(due + PERIOD, time.monotonic() - (5 if host.world else 0.5) * PERIOD)
             time.sleep(max(due - time.monotonic(), 0))
     finally:
+        moving = host.controller.busy
         host.controller.stop("The program that commands the arm has ended.")
         host.arm.close()
+        if moving:
+            when = host.arm.read().held_at
+            logging.warning("The arm's client went while it moved. It was held at %.4f s.", when)

@@ -106,7 +106,9 @@ def _run_control(*arguments: Any) -> None:
 class ProcessControl(ControlLink):
     """The loop runs in a child process, and a thread here receives its reports."""
 
-    def __init__(self, cell: Workcell, truth: Workcell, patience: float, started: bool) -> None:
+    def __init__(
+        self, cell: Workcell, truth: Workcell, patience: float | None, started: bool
+    ) -> None:
         super().__init__()
         self.child = Child(
             "control", _run_control, -10, cell, truth, self._stops, self._heartbeat, patience

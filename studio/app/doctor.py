@@ -5,9 +5,10 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
+from typing import get_args
 
 from studio.core.errors import StudioError
 from studio.core.paths import NDF_MODEL, RESOURCES
@@ -134,6 +135,18 @@ _CHECKS: list[tuple[str, Callable[[], str], str]] = [
 ]
 
 
+def _drivers() -> Iterator[Finding]:
+    """A driver that is not installed is no fault: it is only explained."""
+    from studio.devices.drivers import Kind, drivers
+
+    for each in (d for kind in get_args(Kind) for d in drivers(kind).values() if d.caption):
+        try:
+            detail = each.missing or f"installed; found: {', '.join(each.find()) or 'none'}"
+        except StudioError as error:
+            detail = str(error)
+        yield Finding(each.caption, True, detail)
+
+
 def examine() -> list[Finding]:
     findings = []
     for name, check, remedy in _CHECKS:
@@ -141,4 +154,4 @@ def examine() -> list[Finding]:
             findings.append(Finding(name, True, check()))
         except Exception as error:  # Reporting whatever goes wrong is the job.
             findings.append(Finding(name, False, str(error), remedy))
-    return findings
+    return [*findings, *_drivers()]

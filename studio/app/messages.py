@@ -8,7 +8,8 @@ from studio.core.pose import Pose
 from studio.core.workcell import Workcell
 from studio.sim.shape import Item, Snapshot
 
-HEARTBEAT_TIMEOUT = 0.25
+# A live arm is held after this much silence. Nothing is at stake in a plain simulation.
+HEARTBEAT_TIMEOUT, SIMULATION_TIMEOUT = 0.25, 1.0
 STOP_PRESSED = "Stop was pressed."
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from studio.app.compute import Compute
 from studio.app.control_link import ControlLink, LocalControl, ProcessControl
 from studio.app.job import Job
-from studio.app.messages import HEARTBEAT_TIMEOUT, STOP_PRESSED, Report, SetTable, UseCell
+from studio.app.messages import STOP_PRESSED, Report, SetTable, UseCell
 from studio.app.rehearsal import rehearse
 from studio.app.sight import Sight
 from studio.app.watch import Watch
@@ -41,11 +41,12 @@ class Station:
         cell: str | Setup = "panda-table",
         started: bool = True,
         truth: Workcell | None = None,
-        patience: float = HEARTBEAT_TIMEOUT,
+        patience: float | None = None,
     ) -> None:
         """`cell` is a setup, or a shipped one's name. Unless `started`, processes wait for `start`.
 
         `truth` is what the simulation really has, where that is not what the setup says.
+        `patience` replaces the heartbeat's time-out, for tests on a busy machine.
         """
         self._started, self._processes, self._model = started, processes, model
         self.patience, self._epoch, self._obstacles = patience, 0, tuple[SceneObject, ...]()
@@ -168,6 +169,11 @@ class Station:
             return plan
         return self.compute.call(job, rehearse, plan, self.report(job).status.width, obstacles)
 
+    def check(self, job: Job, scene: Scene) -> None:
+        """For a live arm, raise `MotionError` unless the cameras see the setup and this scene."""
+        if self.cell.live:
+            self.sight.call(job, Sight.check, self.report(job).snapshot, scene.frames)
+
     def run(
         self, job: Job, motion: Motion, expected: Expected | None = None, scene: Scene | None = None
     ) -> None:
@@ -181,7 +187,7 @@ class Station:
         if isinstance(motion, Run) and motion.plan.moves and self.cell.live and status.armed:
             motion = Run(self.rehearsed(job, motion.plan, self._obstacles))
             if scene:
-                self.sight.call(job, Sight.check, self.report(job).snapshot, scene.frames)
+                self.check(job, scene)
             if self.cell.cameras:
                 expected = (expected or Expected()).among(self._obstacles)
                 watch = Watch(job, self.control, self.sight, motion.plan, expected, self._show)

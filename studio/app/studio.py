@@ -3,7 +3,7 @@
 Every slow method blocks and takes a `Job`. The window calls them on worker threads.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -69,18 +69,6 @@ class Prepared:
         return Expected(plan.grasp.pose.inverse().apply(points), ends)
 
 
-def _go(
-    compute: Compute,
-    label: str,
-    goal: Array | Pose,
-    joints: Array,
-    width: float,
-    objects: Sequence[SceneObject],
-) -> Generator[str, None, Plan]:
-    yield "Planning the way"
-    return compute._planner.go(label, goal, joints, width, objects)
-
-
 class Studio(Station):
     """One workcell, simulated or real."""
 
@@ -133,7 +121,10 @@ class Studio(Station):
         scene = scene or (
             self.observe(job) if self.cell.cameras else Scene((), (), True, self.epoch)
         )
-        plan = self.compute.call(job, _go, label, goal, status.joints, status.width, scene.others())
+        self.check(job, scene)
+        plan = self.compute.call(
+            job, Compute.go, label, goal, status.joints, status.width, scene.others()
+        )
         self.require_current(scene)
         self.require_no_stop(stops)
         self.guard(scene.others(), None)
@@ -211,6 +202,7 @@ class Studio(Station):
         """Choose a grasp and a placement and plan the motion, or raise `PlanError`."""
         self.require_current(scene)
         status, others = self._empty_handed(job), scene.others(*goal.touched)
+        self.check(job, scene)
         plan = self.compute.call(job, Compute.plan, goal, status.joints, status.width, others)
         return Prepared(self.rehearsed(job, plan, others), scene, goal)
 

@@ -25,8 +25,8 @@ def bench_ui() -> dict[str, Any]:
     return in_window("measure")
 
 
-def in_window(module: str, *arguments: str) -> dict[str, Any]:
-    """What the `main` of a module in `studio.ui` prints."""
+def in_window(module: str, *arguments: str, killed: bool = False) -> dict[str, Any]:
+    """What the `main` of a module in `studio.ui` prints, and if it ends `killed`, its "log"."""
     with tempfile.TemporaryDirectory() as home:
         folders = {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("DATA", "CONFIG", "CACHE")}
         done = subprocess.run(
@@ -35,10 +35,10 @@ def in_window(module: str, *arguments: str) -> dict[str, Any]:
             capture_output=True, text=True, check=False,
         )  # fmt: skip
     results = [line for line in done.stdout.splitlines() if line.startswith("{")]
-    if done.returncode or not results:
+    if (done.returncode and not killed) or not results:
         raise StudioError(f"The window benchmark failed: {(done.stdout + done.stderr)[-1500:]}")
     figures: dict[str, Any] = json.loads(results[-1])
-    return figures
+    return figures | ({"log": done.stdout + done.stderr} if killed else {})
 
 
 if __name__ == "__main__":

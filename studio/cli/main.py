@@ -213,6 +213,15 @@ def build_parser() -> argparse.ArgumentParser:
         )
         each.add_argument("--model", metavar="NAME", help="the model to use there")
         each.add_argument("--timeout", type=_count, default=90, metavar="SECONDS")
+    safety = command(bench, "safety", "hardware.safety", "stop times, bad commands and faults")
+    arms = ["simulator", "widowx", "franka"]
+    safety.add_argument("--arms", choices=arms, nargs="+", default=arms)
+    for name, usual in (("--stops", 100), ("--commands", 10_000), ("--faults", 100)):
+        safety.add_argument(name, type=_count, default=usual)
+    wizard = command(bench, "calibration", "hardware.calibration", "the hand-eye wizard's error")
+    wizard.add_argument("--trials", type=_count, default=5)
+    for each in (safety, wizard):
+        each.add_argument("--seed", type=_seed, default=0)
     command(bench, "ui", "bench_ui", "start-up time, frame rate, stalls and memory of the window")
     take_options.add_commands(command, top, bench, _count, _seed)
     return parser

@@ -22,15 +22,16 @@ def _library() -> tuple[Any, Any]:
     from pygame._sdl2 import controller
 
     pygame.display.init()
+    pygame.joystick.init()
     controller.init()
     pygame.event.clear()  # This is also what makes SDL look at its devices.
     return pygame, controller
 
 
 def _pads() -> dict[int, str]:
-    controller = _library()[1]
+    pygame, controller = _library()
     indices = filter(controller.is_controller, range(controller.get_count()))
-    return {index: controller.name_forindex(index) or "Gamepad" for index in indices}
+    return {index: pygame.joystick.Joystick(index).get_name() for index in indices}
 
 
 class Gamepad:

@@ -53,7 +53,7 @@ def _undistortion(lens: Any) -> Array | None:
     shown = np.reshape([rs.rs2_project_point_to_pixel(lens, ray) for ray in rays], (13, 17, 2))
     rows, columns = np.arange(lens.height), np.arange(lens.width)
     maps = [RectBivariateSpline(ys, xs, shown[..., axis])(rows, columns) for axis in (0, 1)]
-    return np.dstack(maps).astype(np.float32)
+    return np.array(maps, np.float32)
 
 
 class RealSense:
@@ -103,8 +103,8 @@ class RealSense:
             raise DeviceError(f"The RealSense {self._name} failed: {error}") from error
         colour = np.array(colour[..., ::-1] if self._bgr else colour)
         if self._map is not None:
-            colour = cv2.remap(colour, self._map, np.zeros(0), cv2.INTER_LINEAR)
-            depth = cv2.remap(depth, self._map, np.zeros(0), cv2.INTER_NEAREST)
+            colour = cv2.remap(colour, self._map[0], self._map[1], cv2.INTER_LINEAR)
+            depth = cv2.remap(depth, self._map[0], self._map[1], cv2.INTER_NEAREST)
         camera = Calibration(
             "", Pose(), lens.width, lens.height, (lens.fx, lens.fy), (lens.ppx, lens.ppy)
         )

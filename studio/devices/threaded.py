@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from math import inf
 from typing import Protocol
 
 from studio.core.arrays import Array
@@ -16,6 +17,7 @@ from studio.devices.arm import ArmState
 CYCLE = 0.012  # between readings, when no order comes
 NEGLECTED = 0.15  # A moving arm is held when the control loop has not read it for this long.
 RETRY = 0.5
+PATIENCE = 6.0  # for `enable`, after which it must not take effect any more
 
 
 class Link(Protocol):
@@ -50,11 +52,15 @@ class ThreadedArm:
         self._reached: object = None  # the target that needs no more tracking
         self._enabled = self._holding = self._closing = False
         self._fault, self._held_at, self._read_at = "", 0.0, time.monotonic()
+        self._enable_by = inf
         self._wake = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="arm", daemon=True)
         self._thread.start()
 
     def read(self) -> ArmState:
+        if self._enable_by < time.monotonic():  # The thread is stuck in the vendor's library.
+            self._enable_by, self._fault = inf, "The arm does not answer."
+            self._orders = deque()
         self._read_at, waiting = time.monotonic(), {kind for kind, _ in self._orders.copy()}
         return replace(
             self._state, time=self._read_at, enabled=self._enabled, fault=self._fault,
@@ -63,6 +69,7 @@ class ThreadedArm:
         )  # fmt: skip
 
     def enable(self) -> None:
+        self._enable_by = time.monotonic() + PATIENCE
         self._order("power", self._enable)
 
     def release(self) -> None:
@@ -98,18 +105,20 @@ class ThreadedArm:
             self._target = None
             link.enable()
             self._state = link.sense(True)
-            self._enabled, self._fault = True, ""
+            if self._enable_by < inf:
+                self._enabled, self._fault = True, ""
+        self._enable_by = inf
 
     def _serve(self) -> None:
         while True:
             self._wake.wait(CYCLE if self._link else RETRY)
             self._wake.clear()
-            closing = self._closing
+            closing, asked = self._closing, self._enable_by < inf
             try:
                 self._link = self._link or self._connect()
                 self._exchange(self._link)
             except Exception as error:  # Whatever went wrong, the arm must end held.
-                self._fail(error)
+                self._fail(error, asked)
             if closing:
                 return self._disconnect()
 
@@ -123,20 +132,22 @@ class ThreadedArm:
             if target[1].any() and time.monotonic() - self._read_at > NEGLECTED:
                 raise DeviceError("The control loop stalled.")
             self._reached = None if link.track(*target) else target
-        if self._orders:
-            self._orders[0][1](link)
+        if orders := self._orders:
+            orders[0][1](link)
             self._state = link.sense(self._enabled)
-            self._orders.popleft()  # Only now, so that it counts as waiting until it shows.
+            orders.popleft()  # Only now, so that it counts as waiting until it shows.
         else:
             self._state = link.sense(self._enabled)
 
-    def _fail(self, error: Exception) -> None:
-        asked = any(kind == "power" for kind, _ in self._orders.copy())
+    def _fail(self, error: Exception, asked: bool) -> None:
+        """`asked` is whether `enable` had been called before this attempt began."""
+        if not asked and self._link is None:
+            return  # It was only tried in case the link is back.
         was_enabled, self._enabled, self._target = self._enabled, False, None
         if asked or not self._fault:
             known = isinstance(error, DeviceError)
             self._fault = str(error) if known else f"The arm's driver failed: {error!r}."
-        self._orders.clear()
+        self._orders, self._enable_by = deque(), inf
         if self._link and was_enabled:
             with suppress(Exception):
                 self._link.hold()

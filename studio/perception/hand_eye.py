@@ -21,6 +21,8 @@ from studio.perception.charuco import corners
 LEAST_SIGHTINGS = 8
 LEAST_TURN = np.radians(6)  # the spread of the turns about their second axis
 WORST_RESIDUAL = 0.008
+CORNER_NOISE, HAND_NOISE = 1e-4, np.repeat([5e-4, 1e-3], 3)  # Only their ratio matters.
+_NONE = np.zeros(6)
 
 
 def lacking(hands: Sequence[Pose]) -> str:
@@ -59,21 +61,34 @@ def calibrate(sightings: Sequence[Sighting], on_wrist: bool, square: float) -> H
     camera = Pose.of(position.ravel(), rotation)
     board = links[0] @ camera @ views[0]
 
-    def misses(change: Array) -> list[Array]:
-        """In metres at the board, across the line of sight."""
-        eye, held, found = camera.moved(change[:6]), board.moved(change[6:]), list[Array]()
-        for each, link in zip(sightings, links, strict=True):
-            lens = replace(each.lens, pose=link @ eye)
-            distance = np.linalg.norm(held.position - lens.pose.position)
-            error = lens.project(held.apply(points[each.ids])) - each.pixels
-            found.append(error * distance / lens.focal)
-        return found
+    def miss(each: Sighting, change: Array, slip: Array = _NONE) -> Array:
+        """(N, 2) in metres at the board, across the line of sight, had the hand been `slip` off."""
+        hand, held = each.hand.moved(slip), board.moved(change[6:])
+        lens = replace(
+            each.lens, pose=(hand if on_wrist else hand.inverse()) @ camera.moved(change[:6])
+        )
+        error = lens.project(held.apply(points[each.ids])) - each.pixels
+        return np.asarray(error * np.linalg.norm(held.position - lens.pose.position) / lens.focal)
 
-    def stacked(change: Array) -> Array:
-        return np.vstack(misses(change)).ravel()
+    def whitener(each: Sighting) -> Array:
+        """An error in the hand's pose moves all corners together, and must count only once."""
+        start = miss(each, np.zeros(12)).ravel()
+        moved = np.array(
+            [miss(each, np.zeros(12), slip).ravel() - start for slip in np.diag(HAND_NOISE)]
+        )
+        return np.linalg.inv(
+            np.linalg.cholesky(moved.T @ moved + CORNER_NOISE**2 * np.eye(len(start)))
+        )
 
-    fit: Any = least_squares(stacked, np.zeros(12), loss="soft_l1", f_scale=0.001)
-    residuals = tuple(float(np.sqrt(np.square(m).sum(axis=1).mean())) for m in misses(fit.x))
+    whiteners = [whitener(each) for each in sightings]
+
+    def weighted(change: Array) -> Array:
+        pairs = zip(whiteners, sightings, strict=True)
+        return np.concatenate([matrix @ miss(each, change).ravel() for matrix, each in pairs])
+
+    fit: Any = least_squares(weighted, np.zeros(12), loss="soft_l1", f_scale=2.0)
+    misses = [miss(each, fit.x) for each in sightings]
+    residuals = tuple(float(np.sqrt(np.square(m).sum(axis=1).mean())) for m in misses)
     if np.median(residuals) > WORST_RESIDUAL:
         raise InputError(
             f"The sightings disagree by {1000 * np.median(residuals):.0f} mm. Check the square's "

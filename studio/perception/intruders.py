@@ -15,7 +15,7 @@ from studio.motion.robot import Robot
 NEAR_PATH = 0.05
 KNOWN = 0.02  # A point this near to something that is expected belongs to it.
 ARM_MARGIN = 0.03
-SWING = 0.04  # of an object that has been let go of or pushed
+SWING = 0.04  # at the least: a moved object swings, and shows sides that were hidden
 VOXEL = 0.008
 LEAST_POINTS = 10
 
@@ -32,6 +32,8 @@ class Lookout:
     def __init__(self, cell: Workcell, robot: Robot, expected: Expected) -> None:
         self._cell, self._robot, self._expected = cell, robot, expected
         self._displaced = KDTree(expected.displaced)
+        size = np.ptp(expected.carried, axis=0).max() if len(expected.carried) else 0
+        self._swing = max(SWING, 0.8 * float(size))
         self._known: KDTree | None = None
 
     def is_clear(self, frames: Sequence[Frame], lately: Sequence[Posture], ahead: Array) -> bool:
@@ -45,11 +47,11 @@ class Lookout:
         if self._known is None:
             self._known = KDTree(np.vstack([points, expected.obstacles]))
             return True
-        points = _beyond(_beyond(points, self._known, KNOWN), self._displaced, SWING)
+        points = _beyond(_beyond(points, self._known, KNOWN), self._displaced, self._swing)
         for solid in (solid for each in self._cell.fixtures.values() for solid in each.solids):
             points = points[solid.distance(points, KNOWN) >= KNOWN]
         carried = [self._robot.hand(joints).apply(expected.carried) for joints, _ in lately]
-        points = _beyond(points, KDTree(np.vstack(carried)), SWING)
+        points = _beyond(points, KDTree(np.vstack(carried)), self._swing)
         if len(points) >= LEAST_POINTS:  # Flying pixels lie alone.
             points = points[
                 KDTree(points).query_ball_point(points, 2.5 * VOXEL, return_length=True) > 5

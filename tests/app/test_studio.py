@@ -126,7 +126,7 @@ def test_a_missing_model_is_named_and_the_rest_works(tmp_path, mug_skill):
 
 
 def test_the_arm_is_held_when_the_heartbeat_stops():
-    with closing(Studio(processes=True)) as studio:
+    with closing(Studio(processes=True, patience=0.25)) as studio:
         start = studio.report(JOB).status.hand.position
         studio.control.beat()
         with pytest.raises(MotionError, match="stopped responding"):

@@ -51,10 +51,9 @@ class EmulatedFranka:
         )
 
     def step(self) -> None:
-        if self._cut:
-            time.sleep(0.001)
-            return
         self._link.process_commands()
+        if self._cut:
+            self.cut()
         if self._guided is not None:
             here = np.array(self._robot.inner_state.q)
             self._robot.joint_position_control(here + np.clip(self._guided - here, -0.05, 0.05))

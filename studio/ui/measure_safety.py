@@ -1,0 +1,91 @@
+"""Times Stop, the heartbeat and the control loop in the real window. `bench safety` runs this."""
+
+import json
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication
+
+from studio.app.job import Job
+from studio.control.commands import Nudge, Status
+from studio.control.controller import PERIOD
+from studio.project.setup import Setup, save_setup
+from studio.ui.launch import open_window
+from studio.ui.measure import p99_ms, spin
+
+FREEZES = 5
+
+
+def main(_: float, setup_json: str, stops: str) -> None:
+    save_setup(setup := Setup.model_validate_json(setup_json))
+    window, rng = open_window(None)[1], np.random.default_rng(0)
+    desk = window.desk
+
+    def idle() -> bool:
+        return desk.report is not None and not desk.jobs.running
+
+    spin(lambda: idle() and window.library.skill)
+    desk.use_cell(setup.table, setup.arm)
+    spin(idle)
+    studio, skill, ticks = desk.studio, window.library.skill, list[float]()
+    assert skill is not None
+
+    def status() -> Status:
+        return studio.report(Job()).status
+
+    def again_and_again(kind: str, work: Callable[[Job], object]) -> None:
+        desk.jobs.start(kind, "", work, lambda _: again_and_again(kind, work))
+
+    def move() -> None:
+        """Sideways, towards the middle."""
+        desk.resume()
+        ticket = studio.move(
+            Nudge(np.array([0, np.copysign(0.1, -status().hand.position[1]), 0, 0, 0, 0]))
+        )
+        spin(lambda: studio.report(Job()).ticket >= ticket and status().busy)
+
+    def hold_after(began: float) -> float:
+        spin(lambda: status().stopped and status().held_at > began)
+        return status().held_at - began
+
+    def press() -> None:
+        pressed.append(time.monotonic())
+        key = QEvent.Type.KeyPress, Qt.Key.Key_Escape, Qt.KeyboardModifier.NoModifier
+        desk.jobs.post(lambda: QApplication.sendEvent(window, QKeyEvent(*key)))
+
+    desk.jobs.start("arm", "", studio.arm)
+    spin(lambda: idle() and desk.armed)
+    desk.set_speed(0.3)
+    again_and_again("solving", lambda job: studio.solve(job, skill, skill.demos[0].cloud))
+    again_and_again("capturing", studio.observe)
+    studio.control.listeners.append(lambda report: ticks.append(report.began))
+    delays, frozen = list[float](), list[float]()
+    for _ in range(int(stops)):
+        move()
+        pressed = list[float]()
+        threading.Timer(rng.uniform(0.05, 0.2), press).start()
+        spin(pressed.__len__)
+        delays.append(hold_after(pressed[0]))
+    for _ in range(FREEZES):
+        move()
+        began = time.monotonic()
+        time.sleep(0.5)
+        frozen.append(hold_after(began))
+    periods = np.diff(ticks)
+    figures: dict[str, Any] = {
+        "stop_p99_ms": p99_ms(delays),
+        "stop_median_ms": round(1000 * float(np.median(delays)), 1),
+        "frozen_hold_ms": round(1000 * max(frozen), 1),
+        "loop_hz": round(1 / float(periods.mean()), 1),
+        "jitter_p99_ms": p99_ms(np.abs(periods - PERIOD).tolist()),
+    }
+    move()
+    print(json.dumps(figures | {"killed_at": time.monotonic()}), flush=True)
+    os.kill(os.getpid(), signal.SIGKILL)
