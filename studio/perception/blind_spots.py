@@ -29,7 +29,11 @@ def blind_spots(frame: Frame, cell: Workcell) -> list[Array]:
     things = cv2.dilate(
         cv2.morphologyEx((heights > LEVEL).view(np.uint8), cv2.MORPH_OPEN, solid), edge
     )
-    holes = cv2.morphologyEx((missing & (things == 0)).view(np.uint8), cv2.MORPH_OPEN, kernel)
+    if (seen := cv2.findNonZero((~missing & (np.abs(heights) < LEVEL)).view(np.uint8))) is None:
+        return []
+    table_top = cv2.fillConvexPoly(np.zeros(missing.shape, np.uint8), cv2.convexHull(seen), (1,))
+    unexplained = missing & (things == 0) & (cv2.erode(table_top, edge) > 0)
+    holes = cv2.morphologyEx(unexplained.view(np.uint8), cv2.MORPH_OPEN, kernel)
     count, labels = cv2.connectedComponents(holes)
     colour, found = cv2.blur(frame.colour, (3, 3)).astype(np.float32), []
     for label in range(1, count):

@@ -35,11 +35,11 @@ class Joystick(QObject):
             self._timer.start()
             self.changed.emit()
 
-        self.close()
         self._desk.notices.say("")
         self._desk.jobs.start(
             "input", "Opening", lambda _: driver("inputs", name).open(Device(name)), opened
         )
+        self.close()
 
     def close(self) -> None:
         self._timer.stop()

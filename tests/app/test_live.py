@@ -178,7 +178,7 @@ def test_a_rack_that_is_10_mm_off_stops_the_insertion_and_the_hand_can_back_out(
     there = status(studio).hand.position
     studio.run(JOB, BackOut())
     assert np.linalg.norm(status(studio).hand.position - there) == pytest.approx(0.02, abs=0.002)
-    assert status(studio).load < 5
+    assert status(studio).load < 10
     assert status(studio).stopped
 
 

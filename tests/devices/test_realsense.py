@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from studio.app.job import Job
 from studio.core.errors import DeviceError
 from studio.core.frame import Calibration, Frame
 from studio.core.hardware import Device
@@ -84,6 +85,17 @@ def on_table(folder, name, cell):
     middle = np.median(frame.points(), axis=0) * (1, 1, 0)
     space = middle + np.array([[-0.3, -0.25, -0.01], [0.3, 0.25, 0.4]])
     return frame, replace(cell, workspace=space, fixtures={}, live=True)
+
+
+def test_only_a_depthless_thing_on_the_table_is_a_blind_spot(studio):
+    frame = studio.glance(Job(), 0, small=False)
+    assert blind_spots(frame, studio.cell) == []  # Beyond the table there is no depth either.
+    x, y = frame.calibration.project(place := np.array([[0.5, 0, 0.03]]))[0].astype(int)
+    frame.depth[y - 25 : y + 25, x - 15 : x + 15] = 0
+    assert blind_spots(frame, studio.cell) == []  # It looks like the table.
+    frame.colour[y - 25 : y + 25, x - 15 : x + 15] = 20
+    (spot,) = blind_spots(frame, studio.cell)
+    assert np.linalg.norm(spot - place, axis=1).min() < 0.01
 
 
 def test_real_frames_give_their_objects_and_glass_becomes_an_obstacle(test_data, cell):
