@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from studio.ndf.dataset import Example
 
 MAX_SHAPES = 50_000  # Each takes 0.2 MB of memory.
-SCRATCH, TUNING = (12_000, 20_000), (900, 3000)  # the usual numbers of shapes and steps
+SCRATCH, TUNING = (12_000, 20_000), (400, 1000)  # the usual numbers of shapes and steps
 
 
 class Course(BaseModel):

@@ -14,7 +14,7 @@ from studio.ndf.recipe import Recipe
 from studio.ndf.solution import CONFIDENT
 
 WRONG = {
-    "mug": ("cup", "bottle", "box"),
+    "mug": ("cup", "canister", "bottle", "box"),
     "bowl": ("bottle", "box"),
     "bottle": ("bowl", "mug", "box"),
 }

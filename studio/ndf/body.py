@@ -54,13 +54,23 @@ def _predicted(field: ObjectField) -> tuple[Array, Array]:
     return points[settled], normals[settled]
 
 
-def complete(field: ObjectField, on_table: bool) -> Body:
-    """Real sensors fill a handle's hole with flying pixels. Those are left out here."""
+def complete(field: ObjectField, on_table: bool, webs: bool) -> Body:
+    """Points off the predicted surface are doubted if they are sparse, as flying pixels are.
+
+    Real sensors also fill a handle's hole with a dense web. With `webs`, that is doubted too, at
+    the price of any true detail that the network misses.
+    """
     errors = field.depths(field.points)
     limit = max(0.0035, float(np.quantile(errors, 0.75)))
     nearest = KDTree(field.points).query(field.dense)[1]
     doubtful = np.flatnonzero(errors[nearest] > limit / 2)
     doubted = doubtful[field.depths(field.dense[doubtful]) > limit]
+    if len(doubted) and not webs:
+        every = KDTree(field.dense, balanced_tree=False)
+        usual, own = (
+            np.asarray(every.query(p, k=[8])[0]) for p in (field.points, field.dense[doubted])
+        )
+        doubted = doubted[own[:, 0] > 1.5 * np.median(usual)]
     seen = np.delete(field.dense, doubted, axis=0)
     points = np.random.default_rng(0).permutation(seen)[:_POINTS]
     tree = KDTree(seen, balanced_tree=False)

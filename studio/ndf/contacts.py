@@ -68,6 +68,11 @@ class Peg:
         local = careful.inverse().apply(body.points)
         loop = local[(np.abs(local[:, 0]) < 0.03) & (np.linalg.norm(local[:, 1:], axis=1) < 0.075)]
         unheld = max(widest_gap(loop[:, 1:]) - 0.9, 0)
+        if room < 0.005 or unheld:
+            # No way through shows. The middle of a web is the best guess, or else the descriptors'.
+            web = pose.inverse().apply(body.doubted)
+            web = web[np.linalg.norm(web, axis=1) < 0.03]
+            careful = pose @ Pose.of(web.mean(axis=0)) if len(web) > 30 else pose
         return Fit(careful, max(0.009 - room, 0) + 0.01 * unheld)
 
     def _roomiest(self, pose: Pose, points: Array) -> tuple[Pose, float]:

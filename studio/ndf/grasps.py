@@ -130,7 +130,7 @@ class Fingers:
     def _misfits(self, x: Tensor, y: Tensor, z: Tensor, facing: Tensor, span: Tensor) -> Tensor:
         """(3, S, K): misfit, middle and opening, closing on what is within `span` of y = 0."""
         aside = x.abs()
-        outside = 1 - ((aside < PAD) & (z < TIP) & (z > PALM) & (y.abs() < span)).float()
+        outside = 1 - ((aside < PAD) & (z < TIP + 0.002) & (z > PALM) & (y.abs() < span)).float()
         ends, misfit, contacts = [], torch.zeros(x.shape[:-1]), []
         for side in (y - outside, -y - outside):
             ends.append(side.amax(-1, keepdim=True))
@@ -142,7 +142,7 @@ class Fingers:
         reach = (half + PLAY).clamp(0, self.max_width / 2)
         across, along = (contacts[0] + contacts[1]) / 2
         misfit += 0.06 * ((contacts[0] - contacts[1]).norm(dim=0) - 0.004).relu()
-        misfit += 0.5 * (across.abs() - 0.003).relu() + 0.2 * (along - 0.004).relu()
+        misfit += 0.5 * (across.abs() - 0.003).relu() + 0.5 * (along - 0.004).relu()
         misfit += 0.6 * ((z + outside).amin(-1) + 0.005).relu().clamp(max=0.02)  # too shallow
         misfit += 2 * (half - reach + 0.004)[..., 0].relu()  # too wide
         beside = (y - middle).abs()

@@ -82,7 +82,7 @@ class EncodedSkill:
         field = self.field(cloud)
         described = field.describe(field.surface)
         yield self._colouring(field, described)
-        body = complete(field, on_table)
+        body = complete(field, on_table, webs=self.recipe.contact == "peg")
         searches = [self._search(role, field, body) for role in ROLES]
         for number, pair in enumerate(zip(*searches, strict=True), start=1):
             steps = dict(zip(ROLES, pair, strict=True))

@@ -22,6 +22,7 @@ KINDS: dict[str, Maker] = {
     "bottle": plainware.bottle,
     "cup": plainware.cup,
     "box": plainware.box,
+    "canister": oddware.canister,
     "pan": oddware.pan,  # never trained on, so that it can stand for a user's own objects
 }
 # The other makers of each kind, each as often as it is listed.

@@ -65,7 +65,6 @@ class Candidates(QWidget):
         self.tabs.currentChanged.connect(self._on_tab)
         self.table.itemSelectionChanged.connect(self._on_selection)
         solving.changed.connect(self._fill)
-        solving.following.sighted.connect(self._fill)
         theme.changed.connect(self._fill)
         self._fill()
 
@@ -114,13 +113,6 @@ class Candidates(QWidget):
                 QTreeWidgetItem(
                     self.table, [str(rank + 1), f"{c.loss:.2f}", f"{1000 * c.misfit:.1f} mm"]
                 )
-        if sighting := self._solving.following.sighting:
-            self._summary.setText(
-                f"Following at {1 / sighting.seconds:.1f} Hz, of which solving takes "
-                f"{1000 * sighting.followed.seconds:.0f} ms. "
-                f"Confidence {sighting.followed.confidence:.2f}."
-            )
-            return
         if solution is None:
             self._summary.setText("After Solve, the candidates are ranked here.")
             return

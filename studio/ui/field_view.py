@@ -60,6 +60,8 @@ class FieldView(QObject):
 
     def press(self, pane: Pane, pixel: Array) -> bool:
         desk, skill, target = self._desk, self._library.skill, self._desk.target
+        if self._solving.following.active:
+            return False
         if not (skill and skill.stored and target and desk.scene and desk.current):
             return False
         near = target.points[
@@ -99,7 +101,7 @@ class FieldView(QObject):
 
     def _refresh(self) -> None:
         desk, skill, solution = self._desk, self._library.skill, self._solving.solution
-        target = desk.target if desk.current else None
+        target = desk.target if desk.current and not self._solving.following.active else None
         if solution and target and self._role:
             points = solution.best(self._role).apply(solution.queries[self._role])
             self._stage.put("field/queries", Prop(dots(points), self._role, "handles", size=6))

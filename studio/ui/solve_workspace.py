@@ -69,7 +69,7 @@ class Losses(Scrubbed):
                 [np.concatenate([step.losses[role] for role in ROLES]) for step in steps]
             )
             colours = [role for role in ROLES for _ in steps[0].losses[role]]
-            self.plot.set_range((1, steps[0].total), (0, 1.15 * float(losses[0].max())))
+            self.plot.set_range((1, steps[0].total), (0, 1.5 * float(losses[0].max())))
             self.plot.plot(np.arange(1.0, len(steps) + 1), losses, colours)
         self._plotted = len(steps)
         self.plot.set_cursor(None if at is None else at + 1)

@@ -43,6 +43,7 @@ class Solving(QObject):
         self._force = 0.0
         self.following = Following(desk, library)
         self.following.changed.connect(self.clear)
+        self.following.sighted.connect(self.changed)
         desk.selected.connect(self.clear)
         desk.changed.connect(self._on_desk)
         library.changed.connect(self._on_library)
@@ -57,7 +58,12 @@ class Solving(QObject):
         if self.executing:
             return Next("Executing…", "Esc stops the arm at once.", step=3)
         if self.following.active:
-            hint = "The poses are solved afresh from every look. The arm does not move."
+            hint = "The object is not in sight. The arm does not move."
+            if seen := self.following.sighting:
+                hint = (
+                    f"Confidence {seen.followed.confidence:.2f}. {1 / seen.seconds:.1f} looks a "
+                    f"second, each solved in {1000 * seen.followed.seconds:.0f} ms."
+                )
             return Next("Stop following", hint, self.following.stop, 1)
         if not skill or not skill.stored:
             return Next("Solve", "This needs a skill with at least one demo. Record one in Teach.")
