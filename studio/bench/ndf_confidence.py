@@ -52,6 +52,8 @@ def bench_confidence(series: Series, recipe: Recipe) -> dict[str, Any]:
     return {
         "task": series.task.name,
         "seed": series.seed,
+        "paper_metric": _share([not o.paper for o in right]),
+        "restaged": sum(o.restaged for o in right),
         "right_confident": _share([o.confidence >= CONFIDENT for o in right]),
         "confident_succeeded": _share([not o.paper for o in right if o.confidence >= CONFIDENT]),
         "wrong_unconfident": _share([o.confidence < CONFIDENT for o in wrong]),

@@ -44,6 +44,13 @@ class Contact(Protocol):
         """The best fit near `pose`."""
 
 
+def _unheld(peg: Pose, points: Array) -> float:
+    """A misfit for the gap, if there is one, in the ring that the points make round a peg."""
+    local = peg.inverse().apply(points)
+    loop = local[(np.abs(local[:, 0]) < 0.03) & (np.linalg.norm(local[:, 1:], axis=1) < 0.075)]
+    return 0.01 * max(widest_gap(loop[:, 1:]) - 0.9, 0)
+
+
 @dataclass(frozen=True)
 class Peg:
     """A rod along x, which wants `clearance` between its axis and the object, and a loop round."""
@@ -65,15 +72,17 @@ class Peg:
             bold, more = self._roomiest(pose, body.whole)
             if room < max(0.7 * min(more, self.clearance), 0.006):
                 careful, room = bold, more
-        local = careful.inverse().apply(body.points)
-        loop = local[(np.abs(local[:, 0]) < 0.03) & (np.linalg.norm(local[:, 1:], axis=1) < 0.075)]
-        unheld = max(widest_gap(loop[:, 1:]) - 0.9, 0)
+        unheld = _unheld(careful, body.points)
         if room < 0.005 or unheld:
             # No way through shows. The middle of a web is the best guess, or else the descriptors'.
             web = pose.inverse().apply(body.doubted)
-            web = web[np.linalg.norm(web, axis=1) < 0.03]
-            careful = pose @ Pose.of(web.mean(axis=0)) if len(web) > 30 else pose
-        return Fit(careful, max(0.009 - room, 0) + 0.01 * unheld)
+            careful = pose
+            if len(web := web[np.linalg.norm(web, axis=1) < 0.03]) > 30:
+                careful = pose @ Pose.of(web.mean(axis=0))
+                unheld = min(
+                    unheld, 0.003 + _unheld(careful, np.vstack([body.points, body.doubted]))
+                )
+        return Fit(careful, max(0.009 - room, 0) + unheld)
 
     def _roomiest(self, pose: Pose, points: Array) -> tuple[Pose, float]:
         """The axis near `pose` that is farthest from the points, and how far that is."""
