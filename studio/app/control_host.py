@@ -21,7 +21,7 @@ from studio.app.messages import (
     UseCell,
 )
 from studio.control.commands import BackOut, Enable, LetGo, Resume
-from studio.control.controller import PERIOD, Controller
+from studio.control.controller import PERIOD, STALE, Controller
 from studio.control.governor import Governor
 from studio.core.errors import DeviceError
 from studio.core.hardware import SIMULATOR
@@ -31,6 +31,8 @@ from studio.devices.drivers import driver
 from studio.motion.collision import CollisionChecker
 from studio.motion.robot import load_robot
 from studio.sim.world import World
+
+SILENT = "The program that commands the arm stopped responding."
 
 
 class ControlHost:
@@ -111,6 +113,7 @@ def run_control(
     except DeviceError as error:
         connection.send(error)
         return
+    host.controller.stale = patience or STALE
     gc.freeze()
     sys.setswitchinterval(0.0005)  # The driver's thread must not keep a tick waiting.
     inbox, outbox = queue.SimpleQueue[Envelope](), queue.Queue[Report](maxsize=round(60 / PERIOD))
@@ -138,7 +141,7 @@ def run_control(
             host.note_stops(stops.value)
             usual = HEARTBEAT_TIMEOUT if host.cell.live else SIMULATION_TIMEOUT
             if host.controller.busy and time.monotonic() - heartbeat.value > (patience or usual):
-                host.controller.stop("The program that commands the arm stopped responding.")
+                host.controller.stop(SILENT)
             report = host.tick()
             with suppress(queue.Full):
                 outbox.put_nowait(report)
@@ -146,9 +149,9 @@ def run_control(
             due = max(due + PERIOD, time.monotonic() - (5 if host.world else 0.5) * PERIOD)
             time.sleep(max(due - time.monotonic(), 0))
     finally:
-        moving = host.controller.busy
+        last = host.controller.tick()
         host.controller.stop("The program that commands the arm has ended.")
         host.arm.close()
-        if moving:
-            when = host.arm.read().held_at
+        if last.busy or last.stopped == SILENT:
+            when = host.arm.read().held_at if last.busy else last.held_at
             logging.warning("The arm's client went while it moved. It was held at %.4f s.", when)

@@ -46,7 +46,7 @@ class Station:
         """`cell` is a setup, or a shipped one's name. Unless `started`, processes wait for `start`.
 
         `truth` is what the simulation really has, where that is not what the setup says.
-        `patience` replaces the heartbeat's time-out, for tests on a busy machine.
+        `patience` replaces the heartbeat's and the cameras' time-outs, for tests.
         """
         self._started, self._processes, self._model = started, processes, model
         self.patience, self._epoch, self._obstacles = patience, 0, tuple[SceneObject, ...]()

@@ -5,6 +5,7 @@ camera, a process or a thread that fails here can only ever stop the arm.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,6 +43,9 @@ class Watch:
         self._looked_at = -np.inf
         sight.call(self._job, Sight.begin_watch, expected)
         self._look(progress=0.0)
+        self.go_on(
+            replace(control.wait(job, lambda _: True).status, progress=0.0)
+        )  # if it was slow
 
     def go_on(self, status: Status) -> None:
         """Look again, if it is time to. Raises `MotionError` after raising the alarm."""

@@ -36,7 +36,7 @@ class Controller:
         self._speed = self._rate = 1.0  # as asked for, and as ramped so far
         self._stopped = self._fault = ""
         self._paused = self._stepping = False
-        self._handled = 0
+        self._handled, self.stale = 0, STALE
         self.restart()
 
     def restart(self) -> None:
@@ -232,7 +232,7 @@ class Controller:
             flow = float(np.clip(flow + (-3 if self._paused else 3) * PERIOD, 0, 1))
             time = min(time + flow * self._rate * PERIOD, move.duration)
             try:
-                if self.governor.watched and not self._state.time - self._cleared_at < STALE:
+                if self.governor.watched and not self._state.time - self._cleared_at < self.stale:
                     raise MotionError("The cameras have given no fresh picture for a second.")
                 self._send(move.at(time) + offset * (1 - time / move.duration))
             except MotionError as error:

@@ -15,7 +15,8 @@ from studio.ui.inspector import Workspace
 from studio.ui.library import Library
 from studio.ui.prefer_canvas import PreferCanvas
 from studio.ui.prefer_controls import MoveEditor, ThingList, Verdict, narrow_combo
-from studio.ui.preferring import STEPS, Preferring
+from studio.ui.prefer_steps import STEPS
+from studio.ui.preferring import Preferring
 from studio.ui.theme import Theme
 from studio.ui.widgets import action_button, column, panel, row
 

@@ -20,12 +20,10 @@ from studio.project.sequences import load_shots
 from studio.ui.demonstrating import Demonstrating
 from studio.ui.desk import TABLE, Desk, Next
 from studio.ui.library import Library
-from studio.ui.overhead import is_current, recovery
+from studio.ui.overhead import is_current
+from studio.ui.prefer_steps import next_step
 from studio.ui.story import Story
-from studio.vpi.reading import CAPTIONS, Picture
-
-STEPS = ("Set a scene", "Click an object, then a place", "Check the preference", "Finish")
-FINISH = "Finish for me"
+from studio.vpi.reading import Picture
 
 
 class Preferring(QObject):
@@ -77,67 +75,7 @@ class Preferring(QObject):
         self.changed.emit()
 
     def next(self) -> Next:
-        desk, story, moves = self._desk, self.story, self.moves
-        if self.finishing or moves.moving:
-            hint = "Esc stops the arm at once." + " Further clicks are queued." * (
-                not self.finishing
-            )
-            return Next(
-                "Finishing…" if self.finishing else "Moving…", hint, step=3 if self.finishing else 1
-            )
-        if running := desk.jobs.running.get("open") or desk.jobs.running.get(TABLE):
-            return Next(f"{running.label}…", "")
-        if self.offline:
-            hint = "These pictures are not of the arm's table. Their preference carries over."
-            return Next("Use on the table", hint, self.back_to_camera, 2)
-        if first := recovery(desk, moves.preferrer.tidier, self.table, self.park):
-            return first
-        if not is_current(desk, self.table):
-            return Next(
-                "Capture", "The table may have changed. Take a picture of it.", self.capture, 1
-            )
-        if not self.table or len(self.table.pieces) < 2:
-            return desk.afresh(
-                "New scene", "A preference needs several objects on the table.", self.new_scene
-            )
-        if desk.immobile:
-            return Next(FINISH, desk.immobile, step=1)
-        if moves.returns:
-            hint = f"It is out of the sequence. The arm can put object {moves.returns[-1][0]} back."
-            return Next("Move it back", hint, moves.move_back, 1)
-        if self.left is not None:
-            if self.left:
-                return Next(
-                    "Capture", "Move the rest by hand, as the ghosts show.", self.capture, 3
-                )
-            return desk.afresh("New scene", "The table is finished.", self.new_scene, len(STEPS))
-        if not story.reading and not desk.jobs.busy("read"):
-            return desk.afresh("New scene", "These pictures could not be read.", self.new_scene)
-        if not story.ready or desk.jobs.busy("arrange") or moves.queue:
-            return Next(FINISH, "Reading the pictures…", step=1)
-        if not story.preference:
-            asking = "It is unclear which you mean. Choose one below, or show another move."
-            hint = (
-                asking
-                if self.layouts
-                else "Click an object, and then a place. The arm will move it there."
-            )
-            return Next(FINISH, hint, step=2 if self.layouts else 1)
-        if not self.layout:
-            return Next(FINISH, self.problem, step=2)
-        if not (count := len(self.waiting(self.layout))):
-            return desk.afresh(
-                "New scene",
-                "Every object follows the preference already.",
-                self.new_scene,
-                len(STEPS),
-            )
-        return Next(
-            FINISH,
-            f"{CAPTIONS[story.preference]}: the arm will move {count} more, as drawn.",
-            self.finish,
-            2,
-        )
+        return next_step(self, self._desk)
 
     def click(self, point: Array) -> None:
         """On the mat. It is only ever acted on when the hint says that it will be."""

@@ -6,7 +6,7 @@ likelihood here is a ratio to that of moves at random, which is an eleventh hypo
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit, logsumexp
@@ -35,6 +35,7 @@ class _Rule:
     fit: Fit
     prior: Array
     anywhere: float = 0.0
+    spots: slice = field(default_factory=lambda: slice(None))  # of the grid, that it tells apart
 
 
 def _region(name: str) -> _Rule:
@@ -61,7 +62,7 @@ def _line(axis: int, start: Places) -> _Rule:
         squares = np.minimum(np.square((at[:, axis] - levels) / (1.6 * widths)), 12)
         return np.asarray(np.exp(-0.25 * squares * squares))
 
-    return _Rule(fit, prior / prior.sum())
+    return _Rule(fit, prior / prior.sum(), spots=slice(None, None, 33))  # its diagonal
 
 
 def _grouping(seen: Seen, attribute: str) -> _Rule | None:
@@ -123,7 +124,7 @@ def _move_odds(seen: Seen, name: Preference, rule: _Rule, move: Residual) -> Arr
     before = after | _shares(seen, {move.source: move.start})
     misfits = 1.12 - _fits(rule, before)
     pick = misfits[:, list(before).index(move.source)] / misfits.mean(axis=1)
-    fits = rule.fit(move.source, np.vstack([after[move.source], _GRID]), after)
+    fits = rule.fit(move.source, np.vstack([after[move.source], _GRID[rule.spots]]), after)
     put = fits[:, 0] / np.maximum(fits[:, 1:].mean(axis=1), 0.02)
     if move.confirmed and move.target and name in GROUPINGS:
         first, second = (

@@ -1,0 +1,71 @@
+"""What the Prefer workspace's primary button does next, or why it cannot."""
+
+from typing import TYPE_CHECKING
+
+from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.overhead import is_current, recovery
+from studio.vpi.reading import CAPTIONS
+
+if TYPE_CHECKING:
+    from studio.ui.preferring import Preferring
+
+STEPS = ("Set a scene", "Click an object, then a place", "Check the preference", "Finish")
+FINISH = "Finish for me"
+
+
+def next_step(flow: "Preferring", desk: Desk) -> Next:
+    story, moves = flow.story, flow.moves
+    if flow.finishing or moves.moving:
+        hint = "Esc stops the arm at once." + " Further clicks are queued." * (not flow.finishing)
+        return Next(
+            "Finishing…" if flow.finishing else "Moving…", hint, step=3 if flow.finishing else 1
+        )
+    if running := desk.jobs.running.get("open") or desk.jobs.running.get(TABLE):
+        return Next(f"{running.label}…", "")
+    if flow.offline:
+        hint = "These pictures are not of the arm's table. Their preference carries over."
+        return Next("Use on the table", hint, flow.back_to_camera, 2)
+    if first := recovery(desk, moves.preferrer.tidier, flow.table, flow.park):
+        return first
+    if not is_current(desk, flow.table):
+        return Next("Capture", "The table may have changed. Take a picture of it.", flow.capture, 1)
+    if not flow.table or len(flow.table.pieces) < 2:
+        return desk.afresh(
+            "New scene", "A preference needs several objects on the table.", flow.new_scene
+        )
+    if desk.immobile:
+        return Next(FINISH, desk.immobile, step=1)
+    if moves.returns:
+        hint = f"It is out of the sequence. The arm can put object {moves.returns[-1][0]} back."
+        return Next("Move it back", hint, moves.move_back, 1)
+    if flow.left is not None:
+        if flow.left:
+            return Next("Capture", "Move the rest by hand, as the ghosts show.", flow.capture, 3)
+        return desk.afresh("New scene", "The table is finished.", flow.new_scene, len(STEPS))
+    if not story.reading and not desk.jobs.busy("read"):
+        return desk.afresh("New scene", "These pictures could not be read.", flow.new_scene)
+    if not story.ready or desk.jobs.busy("arrange") or moves.queue:
+        return Next(FINISH, "Reading the pictures…", step=1)
+    if not story.preference:
+        asking = "It is unclear which you mean. Choose one below, or show another move."
+        hint = (
+            asking
+            if flow.layouts
+            else "Click an object, and then a place. The arm will move it there."
+        )
+        return Next(FINISH, hint, step=2 if flow.layouts else 1)
+    if not flow.layout:
+        return Next(FINISH, flow.problem, step=2)
+    if not (count := len(flow.waiting(flow.layout))):
+        return desk.afresh(
+            "New scene",
+            "Every object follows the preference already.",
+            flow.new_scene,
+            len(STEPS),
+        )
+    return Next(
+        FINISH,
+        f"{CAPTIONS[story.preference]}: the arm will move {count} more, as drawn.",
+        flow.finish,
+        2,
+    )
