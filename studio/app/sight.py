@@ -3,14 +3,15 @@
 The window imports this module only to name its methods, so the heavy imports are inside them.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from itertools import chain, cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from studio.core.arrays import Array
 from studio.core.errors import InputError, MotionError
-from studio.core.frame import Frame
+from studio.core.frame import Calibration, Frame
 from studio.core.plan import Expected
 from studio.core.scene import Scene, SceneObject
 from studio.core.workcell import Workcell
@@ -33,6 +34,7 @@ class Sight:
 
         self.cell, self.robot, self.cameras = cell, load_robot(cell.robot), Cameras(cell, truth)
         self._lookout: Lookout | None = None
+        self._turns: Iterator[Sequence[Calibration]] = iter(())
         self._watched: list[Frame] = []
 
     def use(self, cell: Workcell, truth: Workcell) -> Generator[str, None, None]:
@@ -136,12 +138,13 @@ class Sight:
         from studio.perception.intruders import Lookout
 
         self._lookout = Lookout(self.cell, self.robot, expected)
+        self._turns = chain([self.cell.cameras], cycle((camera,) for camera in self.cell.cameras))
         yield "Watching"
 
     def watch(self, snapshot: Snapshot) -> Generator[str, None, tuple[Frame, ...]]:
-        """Small frames from every fused camera, which `is_clear` will then judge."""
+        """Small frames for `is_clear` to judge: from every fused camera at first, then in turn."""
         yield "Watching"
-        cameras = self.cell.cameras
+        cameras = next(self._turns)
         frames = tuple(self.cameras.capture(camera.name, snapshot, True) for camera in cameras)
         # A moving camera's pose is not known well enough at the instant of its frame.
         self._watched = [

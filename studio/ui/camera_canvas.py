@@ -22,8 +22,7 @@ class CameraCanvas(QWidget):
         self._desk, self._flow, self._figures, self._theme = desk, flow, figures, theme
         self.setMinimumWidth(200)
         self.setAccessibleName("Camera picture")
-        self._posture: tuple[Array, float] | None = None  # when the picture came
-        flow.pictured.connect(self._on_picture)
+        flow.pictured.connect(self.update)
         flow.changed.connect(self.update)
 
     @property
@@ -66,7 +65,9 @@ class CameraCanvas(QWidget):
             if camera := flow.lens:
                 mat = cell.mat.to_world(corners(Rect.between((0, 0), cell.mat.size)))
                 solids = [s.mesh.vertices for each in cell.fixtures.values() for s in each.solids]
-                links = self._figures.outlines(*self._posture) if self._posture else []
+                links = (
+                    self._figures.outlines(arm.joints, arm.width) if (arm := flow.posture) else []
+                )
                 for shapes, colour in (([mat], "text"), (solids, "anchor"), (links, "grasp")):
                     for points in shapes:
                         self._outline(painter, camera, points, colour)
@@ -80,8 +81,3 @@ class CameraCanvas(QWidget):
             painter.setPen(QPen(QColor(self._theme[colour]), 1.3))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawPolygon(QPolygonF([lens.pixel(pixel) for pixel in hull]))
-
-    def _on_picture(self) -> None:
-        if report := self._desk.report:
-            self._posture = report.status.joints, report.status.width
-        self.update()

@@ -1,6 +1,7 @@
 """The Setup workspace's flow: the chosen camera, its calibration, touches, and the hover test."""
 
 from collections.abc import Callable
+from time import monotonic
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -8,6 +9,7 @@ from studio.app.calibrator import HOVER, Calibrator, hover
 from studio.app.job import Job
 from studio.app.sight import Sight
 from studio.app.tidy_compute import fingers
+from studio.control.commands import Status
 from studio.core.arrays import Array
 from studio.core.board import SQUARE, HandEye
 from studio.core.errors import InputError, StudioError
@@ -32,6 +34,7 @@ class SettingUp(QObject):
         self._desk, self.active, self._chosen, self.square = desk, False, "", SQUARE
         self.frame: Frame | None = None
         self.problem = ""  # why there is no frame
+        self.posture: Status | None = None  # the arm's, when the frame was taken
         self.wizard: Calibrator | None = None
         self.found: HandEye | None = None
         self.lacking = ""  # why the sightings give no calibration yet
@@ -55,8 +58,8 @@ class SettingUp(QObject):
     @property
     def lens(self) -> Calibration | None:
         """The frame's camera in the world: as the wizard has found it, or else as it is stored."""
-        if self.found and self._desk.report:
-            return self.found.camera.at(self._desk.report.status.hand)
+        if self.found and self.posture:
+            return self.found.camera.at(self.posture.hand)
         calibrated = self.frame and self.camera and self.camera.calibration
         return self.frame.calibration if self.frame and calibrated else None
 
@@ -70,9 +73,7 @@ class SettingUp(QObject):
     def next(self) -> Next:
         desk, camera = self._desk, self.camera
         if running := desk.jobs.running.get(TABLE):
-            return Next(
-                f"{running.label}…", "Esc stops the arm at once.", step=2 if self.wizard else 0
-            )
+            return Next(f"{running.label}…", "Esc stops the arm at once.", step=self._reached)
         if desk.hindrance or desk.report is None:
             return Next("Check the setup", desk.hindrance or "Choose an arm below.")
         if camera is None:
@@ -99,6 +100,19 @@ class SettingUp(QObject):
             )
         return Next(
             "Check the setup", "Or click the picture, for the arm to hover there.", self.check, 3
+        )
+
+    @property
+    def _reached(self) -> int:
+        camera = self.camera
+        return (
+            0
+            if self._desk.report is None
+            else 1
+            if camera is None
+            else 2
+            if self.wizard or not camera.calibration
+            else 3
         )
 
     def choose(self, name: str) -> None:
@@ -224,7 +238,7 @@ class SettingUp(QObject):
         if camera is None or desk.report is None or desk.jobs.busy("preview"):
             return
         showing = camera, layout_of(desk.report).round(3).tobytes(), studio.items
-        if (studio.simulated and showing == self._shown) or (studio.cell.live and studio.running):
+        if (studio.simulated and showing == self._shown) or desk.report.status.busy:
             return
 
         def work(job: Job) -> Frame | str:
@@ -235,9 +249,10 @@ class SettingUp(QObject):
 
         def done(result: Frame | str) -> None:
             self.frame, self.problem = (None, result) if isinstance(result, str) else (result, "")
+            self.posture, desk.looked_at = status, monotonic()
             self.pictured.emit()
 
-        self._shown = showing
+        self._shown, status = showing, desk.report.status
         desk.jobs.start("preview", "", work, done)
 
     def _on_rebuilt(self) -> None:

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLayout, QListWidget, QWidget
 
+from studio.app import setup_compute
+from studio.devices.drivers import Kind, drivers
+from studio.ui.desk import Desk
 from studio.ui.widgets import button, configured, label, panel, row
 
 Hindrance = Callable[[], str]
@@ -76,3 +79,22 @@ class Tab:
         for widget, hindrance in self._buttons:
             widget.setToolTip(reason := self._busy() or hindrance())
             widget.setEnabled(not reason)
+
+
+def captions(kind: Kind) -> dict[str, str]:
+    return {name: each.caption for name, each in drivers(kind).items() if each.caption}
+
+
+def find_devices(desk: Desk, kind: Kind, name: str, into: QComboBox) -> None:
+    def found(addresses: list[str]) -> None:
+        into.clear()
+        into.addItems(addresses)
+
+    desk.notices.say("")
+    studio = desk.studio
+    desk.jobs.start(
+        "find",
+        "Finding",
+        lambda job: studio.compute.call(job, setup_compute.find, kind, name),
+        found,
+    )

@@ -8,18 +8,22 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from studio.core.pose import Pose
 from studio.ui.actions import Actions
-from studio.ui.bench_tabs import FixturesTab, LimitsTab, TableTab
+from studio.ui.arm_tab import ArmTab
+from studio.ui.calibration_tab import CalibrationTab
 from studio.ui.camera_canvas import CameraCanvas
+from studio.ui.cameras_tab import CamerasTab
 from studio.ui.desk import Desk
-from studio.ui.device_tabs import ArmTab, CalibrationTab, CamerasTab
 from studio.ui.figures import Figures
+from studio.ui.fixtures_tab import FixturesTab
 from studio.ui.gizmo import Gizmo
 from studio.ui.inspector import Workspace
 from studio.ui.joystick import Joystick
 from studio.ui.keyboard import Keyboard, key_legend
+from studio.ui.limits_tab import LimitsTab
 from studio.ui.panes import Panes
 from studio.ui.setting_up import STEPS, SettingUp
 from studio.ui.stage import Prop, Stage, dots, lines
+from studio.ui.table_tab import TableTab
 from studio.ui.teleop import Teleop
 from studio.ui.theme import Theme
 from studio.ui.widgets import action_button, button, column, label, panel, row

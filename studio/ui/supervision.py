@@ -74,7 +74,9 @@ class Supervision(QWidget):
     def __init__(
         self, desk: Desk, stage: Stage, figures: Figures, actions: Actions, theme: Theme
     ) -> None:
-        super().__init__(objectName="panel")  # type: ignore[call-arg]
+        super().__init__()
+        self.setObjectName("panel")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._desk, self._stage, self._figures = desk, stage, figures
         self._reports, self._said = deque[Report](maxlen=120 * SECONDS), deque[str]()
         self._plan: Plan | None = None
@@ -87,12 +89,10 @@ class Supervision(QWidget):
             QPlainTextEdit(), readOnly=True, maximumBlockCount=2000, accessibleName="Events"
         )
         self.log.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.joints = Plot(
-            theme, "JOINTS °", "No readings yet.", [("commanded", "muted"), ("measured", "z")]
-        )
+        self.joints = Plot(theme, "JOINTS °", "No readings yet.", [("grey: commanded", "muted")])
         self.errors, self.rates = (
-            Plot(theme, "TRACKING ERROR °", ""),
-            Plot(theme, "LOOP RATE Hz", ""),
+            Plot(theme, "ERROR °", ""),
+            Plot(theme, "LOOP Hz", ""),
         )
         self.feeds = Feeds(desk, theme)
         buttons = self._add_actions(actions)
@@ -101,9 +101,10 @@ class Supervision(QWidget):
             column(label(title, "heading"), part, spacing=2)
             for title, part in (("CAMERAS", self.feeds), ("EVENTS", self.log))
         )
-        cameras.setStretch(1, 1)
+        for each in (steps, cameras, log):
+            each.setStretch(1, 1)
         layout = row(steps, self.joints, self.errors, self.rates, cameras, log, spacing=10)
-        for index, share in enumerate((0, 5, 3, 3, 3, 4)):
+        for index, share in enumerate((0, 9, 5, 5, 7, 9)):
             layout.setStretch(index, share)
         for part in (self.steps, self.joints, self.errors, self.rates, self.log):
             part.setSizePolicy(part.sizePolicy().Policy.Ignored, part.sizePolicy().Policy.Ignored)

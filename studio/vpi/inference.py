@@ -15,11 +15,12 @@ from studio.core.arrays import Array
 from studio.core.preference import Preference
 from studio.vpi.reading import CAPTIONS, GROUPINGS, SURE, Point, Residual, Seen
 
-RANDOM = 0.5  # the prior of moves that follow no rule
+RANDOM = 0.42  # the prior of moves that follow no rule
 SLIP = 0.08
 STOPS = 0.4, 6.0  # the odds of a sequence's ending here, when far from done and when done
 OVERLOOKED, SLIPPED = 0.05, 0.4  # how done a table is with one misfit: never moved, or moved
-NEW_GROUP = 0.25  # A group may be begun on a free spot.
+GOES_ON = 0.2  # how much rarer another move is, once the table is done
+NEW_GROUP = 0.2  # A group may be begun on a free spot.
 FITS = 0.5
 SMALLEST = 0.065  # of the table: people do not put smaller things any closer together
 _GRID = (np.mgrid[0:32, 0:32].reshape(2, -1).T + 0.5) / 32
@@ -75,7 +76,7 @@ def _grouping(seen: Seen, attribute: str) -> _Rule | None:
         number: max(np.sqrt(np.prod(thing.size)), SMALLEST * span[0])
         for number, thing in seen.things.items()
     }
-    reaches = np.array([[0.6], [1.1], [1.9]])
+    reaches = np.array([[0.6], [1.0], [1.6]])
 
     def fit(number: int, at: Array, places: Places) -> Array:
         """Near its like, and nearer to them than to the others."""
@@ -122,7 +123,7 @@ def _fits(rule: _Rule, places: Places) -> Array:
 def _move_odds(seen: Seen, name: Preference, rule: _Rule, move: Residual) -> Array:
     after = _shares(seen, seen.places[move.step])
     before = after | _shares(seen, {move.source: move.start})
-    misfits = 1.12 - _fits(rule, before)
+    misfits = 1.12 - (fitted := _fits(rule, before))
     pick = misfits[:, list(before).index(move.source)] / misfits.mean(axis=1)
     fits = rule.fit(move.source, np.vstack([after[move.source], _GRID[rule.spots]]), after)
     put = fits[:, 0] / np.maximum(fits[:, 1:].mean(axis=1), 0.02)
@@ -132,7 +133,7 @@ def _move_odds(seen: Seen, name: Preference, rule: _Rule, move: Residual) -> Arr
         )
         put = 0 * put + 12 * (first.casefold() == second.casefold())
     odds: Array = SLIP + (1 - SLIP) * pick * ((1 - rule.anywhere) * put + rule.anywhere)
-    return odds
+    return np.asarray(odds * (1 - (1 - GOES_ON) * fitted.prod(axis=1)))
 
 
 def _log_odds(seen: Seen, name: Preference, rule: _Rule) -> Array:

@@ -1,84 +1,27 @@
-"""Setup's tabs for the bench itself: the table and fingertips, the fixtures, and the limits."""
+"""Setup's tab for the fixtures."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QWidget
 
 from studio.app import bench_fitting, setup_compute
 from studio.app.job import Job
 from studio.core.errors import InputError
 from studio.core.pose import Pose
 from studio.project.records import MAX_NAME, PoseRecord
-from studio.project.setup import FixtureRecord, Setup
+from studio.project.setup import FixtureRecord
 from studio.ui.desk import Desk
 from studio.ui.dialogs import ask_path
 from studio.ui.setting_up import SettingUp
 from studio.ui.setup_forms import Tab, choice, fill, form, number
-from studio.ui.widgets import column, configured, label, row
+from studio.ui.widgets import column, configured, row
 
 _MEASURES = {
     "peg": {"Height": 240, "Length": 120, "Thickness": 10, "Rise": 25},
     "shelf": {"Depth": 320, "Width": 240, "Height": 140},
 }
-
-
-class TableTab(Tab):
-    title, touchable = "Table", "table"
-
-    def __init__(self, desk: Desk, flow: SettingUp) -> None:
-        super().__init__(lambda: desk.hindrance)
-        self._flow, self._state = flow, (label(role="muted"), label(role="muted"))
-
-        def seen(job: Job) -> tuple[Setup, str]:
-            points = desk.studio.sight.call(
-                job, setup_compute.table_points, desk.studio.report(job).snapshot
-            )
-            return bench_fitting.with_table(flow.setup, points)
-
-        def touched(_: Job) -> tuple[Setup, str]:
-            return bench_fitting.with_table(flow.setup, np.array(flow.touched_points()))
-
-        def pivoted(_: Job) -> tuple[Setup, str]:
-            return bench_fitting.with_fingertips(flow.setup, flow.touches, flow.tip)
-
-        def needs(count: int) -> Callable[[], str]:
-            return lambda: f"Note {count} touches or more first." * (len(flow.touches) < count)
-
-        table = column(
-            label("TABLE", "heading"),
-            self._state[0],
-            row(
-                self.button("Fit from the cameras", lambda: flow.edit("table", seen)),
-                self.button("Fit from touches", lambda: flow.edit("table", touched), needs(3)),
-                None,
-            ),
-            label("Touch three places or more, far apart.", "muted", True),
-            None,
-        )
-        tips = column(
-            label("FINGERTIPS", "heading"),
-            self._state[1],
-            row(
-                self.button("Fit from touches", lambda: flow.edit("fingertips", pivoted), needs(4)),
-                None,
-            ),
-            label(
-                "With closed fingers, touch one point from four directions or more.", "muted", True
-            ),
-            None,
-        )
-        self.lay_out((table, 1), (tips, 1))
-
-    def refresh(self) -> None:
-        super().refresh()
-        base, (x, y, z) = self._flow.setup.base.pose(), 1000 * np.array(self._flow.setup.fingertip)
-        tilt = np.degrees(np.arccos(min(base.rotation[2, 2], 1)))
-        self._state[0].setText(
-            f"The arm's base is {1000 * base.position[2]:+.1f} mm over it, tilted by {tilt:.2f}°."
-        )
-        self._state[1].setText(f"{x:+.1f}, {y:+.1f}, {z:+.1f} mm from the maker's.")
 
 
 class FixturesTab(Tab):
@@ -247,73 +190,3 @@ class FixturesTab(Tab):
             )
         else:
             self._put("new fixture", measured)
-
-
-class LimitsTab(Tab):
-    title = "Limits"
-
-    def __init__(self, desk: Desk, flow: SettingUp) -> None:
-        super().__init__(lambda: desk.hindrance)
-        self._flow, self._shown = flow, object()
-        self.list, grid = configured(QListWidget(), accessibleName="Boxes"), QGridLayout()
-        self.ends = [
-            [number(f"{end} {axis}", -3000, 3000) for axis in "xyz"] for end in ("From", "To")
-        ]
-        for line, (caption, boxes) in enumerate(
-            zip(("From x, y, z", "To"), self.ends, strict=True)
-        ):
-            for place, widget in enumerate((label(caption, "muted"), *boxes)):
-                grid.addWidget(widget, line, place)
-        remove = self.button(
-            "Remove", self._remove, lambda: "Choose a keep-out box." * (self.list.currentRow() < 2)
-        )
-        buttons = row(
-            self.button("Apply", self._apply),
-            self.button("Add a keep-out box", self._add),
-            remove,
-            None,
-        )
-        hint = (
-            "The hand stays in the workspace, and no part of the arm enters a keep-out box. "
-            "Tidy and Prefer work on the mat."
-        )
-        self.lay_out(
-            (self.list, 2),
-            (column(grid, buttons, None, spacing=4), 4),
-            (column(label(hint, "muted", True), None), 2),
-        )
-        self.list.currentRowChanged.connect(self.refresh)
-
-    def refresh(self) -> None:
-        setup = self._flow.setup
-        names = ["Workspace", "Mat", *(f"Keep-out box {n + 1}" for n in range(len(setup.keep_out)))]
-        fill(self.list, names, max(self.list.currentRow(), 0))
-        if (
-            box := (setup.workspace, setup.mat, *setup.keep_out)[self.list.currentRow()]
-        ) != self._shown:
-            self._shown = box
-            for boxes, corner in zip(self.ends, (box.low, box.high), strict=True):
-                boxes[2].setEnabled(self.list.currentRow() != 1)
-                for each, value in zip(boxes, corner, strict=True):
-                    each.setValue(1000 * value)
-        super().refresh()
-
-    def _change(self, **changes: object) -> None:
-        self._flow.edit("change of limits", lambda _: self._flow.setup.changed(**changes))
-
-    def _apply(self) -> None:
-        low, high = ([each.value() / 1000 for each in boxes] for boxes in self.ends)
-        setup = self._flow.setup
-        boxes: list[object] = [setup.workspace, setup.mat, *setup.keep_out]
-        boxes[self.list.currentRow()] = {"low": low, "high": high}
-        self._change(workspace=boxes[0], mat=boxes[1], keep_out=boxes[2:])
-
-    def _add(self) -> None:
-        x, y, _ = self._flow.setup.mat.low
-        box = {"low": (x, y - 0.2, 0), "high": (x + 0.1, y - 0.1, 0.2)}
-        self._change(keep_out=[*self._flow.setup.keep_out, box])
-
-    def _remove(self) -> None:
-        boxes = list(self._flow.setup.keep_out)
-        del boxes[self.list.currentRow() - 2]
-        self._change(keep_out=boxes)
