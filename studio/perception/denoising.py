@@ -29,7 +29,7 @@ def denoised(frame: Frame, noise: float) -> Frame:
 
 
 def aligned(points: Array, solids: Sequence[Convex]) -> Array:
-    """One view's points, slid and turned on the table to fit the fixtures' `solids` that it sees."""
+    """One view's points, slid and turned on the table to fit the fixtures' `solids`."""
 
     def gaps(spots: Array) -> Array:
         return np.asarray(np.min([solid.distance(spots, 2 * _NEAR) for solid in solids], axis=0))
