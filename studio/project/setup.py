@@ -205,7 +205,7 @@ def load_setup(table: str, driver: str = SIMULATOR) -> Setup:
     if not (path := _path(table, driver)).exists():
         return Setup.shipped(table, Device(driver))
     try:
-        setup = Setup.model_validate_json(path.read_bytes())
+        setup = Setup.model_validate_json(path.read_text("utf-8-sig"))
         setup.workcell()
     except (OSError, ValueError, QhullError) as error:
         cause = cause_of(error)

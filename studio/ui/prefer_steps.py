@@ -48,11 +48,8 @@ def next_step(flow: "Preferring", desk: Desk) -> Next:
         return Next(FINISH, "Reading the pictures…", step=1)
     if not story.preference:
         asking = "It is unclear which you mean. Choose one below, or show another move."
-        hint = (
-            asking
-            if flow.layouts
-            else "Click an object, and then a place. The arm will move it there."
-        )
+        then = "Then press Capture." if moves.by_hand else "The arm will move it there."
+        hint = asking if flow.layouts else f"Click an object, and then a place. {then}"
         return Next(FINISH, hint, step=2 if flow.layouts else 1)
     if not flow.layout:
         return Next(FINISH, flow.problem, step=2)

@@ -154,10 +154,15 @@ def _rules(seen: Seen) -> Iterator[tuple[Preference, _Rule]]:
         yield from ((name, rule) for name in CAPTIONS if (rule := _rule(seen, name)))
 
 
+def _prior(name: Preference) -> float:
+    """The five regions are variants of one idea, so each has less than a grouping or a line."""
+    return 0.125 if name in GROUPINGS else 0.1125 if "line" in name else 0.08
+
+
 def infer(seen: Seen) -> tuple[dict[Preference, float], Preference | None]:
     """The probabilities, and the preference if one is clear."""
     logs = {name: float(logsumexp(_log_odds(seen, name, rule))) for name, rule in _rules(seen)}
-    logs = {name: value + np.log((1 - RANDOM) / len(CAPTIONS)) for name, value in logs.items()}
+    logs = {name: value + np.log((1 - RANDOM) * _prior(name)) for name, value in logs.items()}
     total = logsumexp([*logs.values(), np.log(RANDOM)])
     odds = {name: float(np.exp(logs.get(name, -np.inf) - total)) for name in CAPTIONS}
     best = max(odds, key=odds.__getitem__)

@@ -6,6 +6,7 @@ import traceback
 import pytest
 
 from studio.app.job import Job
+from studio.bench.vpi import bench_vpi, language_methods
 from studio.core.errors import CancelledError, InputError, LanguageError
 from studio.core.preference import Corrections
 from studio.vpi.baselines import evaluate, language_to_reward, naive
@@ -122,3 +123,13 @@ def test_only_arithmetic_is_evaluated():
         "",
     ):
         assert evaluate(other, places) == -math.inf
+
+
+def test_the_benchmark_runs_every_language_method(server):
+    """The server is scripted, so its scores are no accuracy."""
+    chain = Chain(Model(Endpoint(server.url, "scripted", 30)))
+    figures = bench_vpi(1, 0, language_methods(chain), print)
+    for method in ("covr", "mllm-naive", "mllm-l2r"):
+        assert set(figures["baselines"][method]["sr_prd"]) == {"block", "polygon", "household"}
+    assert figures["baselines"]["covr"]["sr_vrd"]["block"] > 0
+    assert len(server.requests) > 20
