@@ -55,8 +55,9 @@ class Cameras:
         if self._mirror:
             self._mirror.stock(items)
 
-    def recorded(self, name: str) -> bool:
-        return self._camera(self._cell.sources[name]).recorded
+    def require_live(self, name: str) -> None:
+        if (camera := self._open.get(self._cell.sources[name])) and camera.recorded:
+            raise DeviceError(f"The camera '{name}' plays a recording, and cannot guard an arm.")
 
     def capture(self, name: str, snapshot: Snapshot, small: bool = False) -> Frame:
         """A `small` frame has half the resolution. An uncalibrated camera's has no pose."""

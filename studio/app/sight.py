@@ -118,10 +118,7 @@ class Sight:
         for name in dict.fromkeys(frame.calibration.name for frame in before):
             yield "Checking the table"
             now = self.cameras.capture(name, snapshot)
-            if self.cameras.recorded(name):
-                raise MotionError(
-                    f"The camera '{name}' plays a recording, and cannot guard an arm."
-                )
+            self.cameras.require_live(name)
             for clause in disagreements(
                 now, self.cell, self.robot, snapshot.joints, snapshot.width
             ):
@@ -146,6 +143,8 @@ class Sight:
         yield "Watching"
         cameras = next(self._turns)
         frames = tuple(self.cameras.capture(camera.name, snapshot, True) for camera in cameras)
+        for camera in cameras:
+            self.cameras.require_live(camera.name)
         # A moving camera's pose is not known well enough at the instant of its frame.
         self._watched = [
             f.thinned(2) for f, c in zip(frames, cameras, strict=True) if not c.on_wrist

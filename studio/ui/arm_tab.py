@@ -97,6 +97,6 @@ class ArmTab(Tab):
 
     def _connect(self) -> None:
         name, table = self._chosen
-        self._desk.use_cell(
+        self._desk.rig.use(
             table, Device(name, self.address.currentText().strip() * (name != SIMULATOR))
         )

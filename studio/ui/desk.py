@@ -1,6 +1,5 @@
 """The state that all workspaces share: the arm, the table, the last look and the selection."""
 
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,18 +16,16 @@ from studio.app.messages import Report
 from studio.app.sight import Sight
 from studio.app.studio import Studio
 from studio.control.commands import Grip, Resume, SetSpeed
-from studio.core.errors import StudioError
-from studio.core.hardware import Device
 from studio.core.scene import Scene, SceneObject
-from studio.project.setup import Setup, load_setup, save_setup
 from studio.sim.shape import Item, Shape
 from studio.sim.staging import upright
+from studio.ui.jobs import TABLE as TABLE
 from studio.ui.jobs import Jobs
 from studio.ui.notices import Notice, Notices
+from studio.ui.rig import Rig
 from studio.ui.undo import Edit
 
 POLL_MS = 25
-TABLE = "table"  # the kind of every job that looks at the table or changes it
 
 
 @dataclass(frozen=True)
@@ -65,8 +62,7 @@ class Desk(QObject):
         self.looked_at: float | None = None
         self.rng = np.random.default_rng()
         self.restock: Callable[[], object] = self.new_mess  # with what the workspace needs
-        self._speed, self._announced = 1.0, studio.cell
-        self._closing: list[threading.Thread] = []
+        self.speed, self.rig = 1.0, Rig(self)
         self._summary: object = None
         self.jobs.changed.connect(self.changed)
         self.jobs.failed.connect(self.notices.say)
@@ -81,8 +77,7 @@ class Desk(QObject):
         self.undo.blockSignals(True)  # It announces its own clearing as it is destroyed.
         self.jobs.close()
         self.studio.close()
-        for thread in self._closing:
-            thread.join()
+        self.rig.close()
 
     def stop(self) -> None:
         self.studio.control.stop()
@@ -99,7 +94,7 @@ class Desk(QObject):
             )
 
     def set_speed(self, share: float) -> None:
-        self._speed = share
+        self.speed = share
         self.studio.control.send(SetSpeed(share))
         self.speed_set.emit(share)
 
@@ -211,83 +206,6 @@ class Desk(QObject):
         seed = int(self.rng.integers(2**32))
         self._set_up(lambda job: self.studio.sight.call(job, Sight.scene, name, seed))
 
-    def use_cell(self, table: str, arm: Device | None = None) -> None:
-        """Start afresh with another arm, simulated unless named. A latched Stop carries over."""
-        old, arm = self.studio, arm or Device()
-        if (self.hindrance and not old.dead()) or (
-            (table, arm) == (old.setup.table, old.setup.arm) and not old.dead()
-        ):
-            return
-        try:
-            setup = load_setup(table, arm.driver).changed(arm=arm)
-        except StudioError as error:
-            self.notices.say(str(error))
-            return
-        self.jobs.cancel(*self.jobs.running)
-        self.studio = studio = Studio(
-            processes=True, cell=setup, started=old.simulated, patience=old.patience
-        )
-        studio.control.listeners, old.control.listeners = old.control.listeners, []
-        studio.on_frame = old.on_frame
-        if self.stopped:
-            self.stop()
-        self.set_speed(self._speed)
-        self._closing.append(closing := threading.Thread(target=old.close, name="closing"))
-        closing.start()
-        self.report = None
-        self.undo.clear()
-        self._announce_setup()
-
-        def connect(job: Job) -> None:
-            if not old.simulated:
-                closing.join()  # The old one may have the same devices open.
-                studio.start()
-            studio.connect(job)
-            if not studio.simulated:
-                save_setup(studio.setup)
-
-        def done(_: None) -> None:
-            self._announce_setup()
-            self.restock()
-
-        if old.simulated and studio.simulated:
-            self.restock()
-        else:
-            self.notices.say("")
-            self.jobs.start(TABLE, "Connecting", connect, done, failed=self.report_failure)
-
-    def edit_setup(self, text: str, make: Callable[[Job], Setup | tuple[Setup, str]]) -> None:
-        """Change the setup undoably, and save it. `make` may also give something to say."""
-        studio, before = self.studio, self.studio.setup
-
-        def work(job: Job) -> str:
-            made = make(job)
-            setup, said = made if isinstance(made, tuple) else (made, "")
-            setup.workcell()
-            save_setup(setup)
-            studio.configure(job, setup)
-            return said
-
-        def done(said: str) -> None:
-            if text:
-                again, revert = (partial(self._put_setup, each) for each in (studio.setup, before))
-                self.undo.push(Edit(text, again, revert, first=lambda: None))
-            self._announce_setup()
-            self.notices.say(said, "good")
-
-        self.notices.say(self.hindrance, "warn")
-        if not self.hindrance:
-            self.jobs.start(TABLE, "Applying the setup", work, done)
-
-    def _put_setup(self, setup: Setup) -> None:
-        self.edit_setup("", lambda _: setup)
-
-    def _announce_setup(self) -> None:
-        if self._announced is not self.studio.cell:
-            self._announced, self.scene = self.studio.cell, None
-            self.rebuilt.emit()
-            self.show_scene(None)
-
     def open_mesh(self, path: Path) -> None:
         self._stage(lambda job: self.studio.compute.call(job, Compute.load_shape, path), False)
 
@@ -297,9 +215,9 @@ class Desk(QObject):
     def restart(self, cameras: bool = False) -> None:
         def work(job: Job) -> None:
             self.studio.restart(job, cameras)
-            self.studio.control.send(SetSpeed(self._speed))
+            self.studio.control.send(SetSpeed(self.speed))
 
-        self.change("Restarting", work, self._announce_setup)
+        self.change("Restarting", work, self.rig.announce)
 
     def _stage(self, make: Callable[[Job], Shape], beside: bool) -> None:
         poses = self.report.poses if self.report and beside else ()

@@ -12,6 +12,7 @@ from studio.app.job import Job
 from studio.core.errors import CancelledError, StudioError
 
 T = TypeVar("T")
+TABLE = "table"  # the kind of every job that looks at the table or changes it
 
 
 @dataclass(eq=False)

@@ -32,7 +32,7 @@ def main(_: float, setup_json: str, stops: str) -> None:
         return desk.report is not None and not desk.jobs.running
 
     spin(lambda: idle() and window.library.skill)
-    desk.use_cell(setup.table, setup.arm)
+    desk.rig.use(setup.table, setup.arm)
     spin(idle)
     studio, skill, ticks = desk.studio, window.library.skill, list[float]()
     assert skill is not None

@@ -165,7 +165,7 @@ def add_table_actions(
         )
 
     for cell, name in arm_names().items():
-        use, hindrance = partial(desk.use_cell, cell), partial(cannot_use, cell)
+        use, hindrance = partial(desk.rig.use, cell), partial(cannot_use, cell)
         add(simulation, f"Use the {name}", use, hindrance=hindrance)
     add("Arm", "Stop\tEsc", desk.stop, icon="stop-circle-outline")
     add(

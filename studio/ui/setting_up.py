@@ -125,7 +125,7 @@ class SettingUp(QObject):
 
     def edit(self, text: str, make: Callable[[Job], Setup | tuple[Setup, str]]) -> None:
         """`make` runs on a worker thread, and may also give something to say."""
-        self._desk.edit_setup(text, make)
+        self._desk.rig.edit(text, make)
 
     def begin_wizard(self) -> None:
         if self.camera:

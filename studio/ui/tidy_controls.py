@@ -41,7 +41,7 @@ class Source(QWidget):
         top.setStretch(0, 1)
         top.setStretch(1, 1)
         self.setLayout(column(top, row(self._scale, self.width_mm)))
-        self.arm.activated.connect(lambda: desk.use_cell(self.arm.currentData()))
+        self.arm.activated.connect(lambda: desk.rig.use(self.arm.currentData()))
         self.width_mm.valueChanged.connect(lambda value: tidying.set_photo_width(value / 1000))
         tidying.changed.connect(self._refresh)
         desk.changed.connect(self._refresh)
@@ -50,7 +50,7 @@ class Source(QWidget):
         tidying, table = self._tidying, self._tidying.draft.table
         if not self.arm.view().isVisible():
             self.arm.setCurrentIndex(self.arm.findData(self._desk.studio.cell.name))
-        self.arm.setEnabled(not self._desk.hindrance)
+        self.arm.setEnabled(not self._desk.hindrance and self._desk.studio.simulated)
         self.arm.setVisible(not tidying.source)
         self._file.setText(tidying.source)
         for widget in (self._file, self._back):
