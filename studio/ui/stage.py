@@ -52,13 +52,13 @@ class Stage(QObject):
     def update(self, name: str, **changes: Any) -> None:
         if (prop := self.props.get(name)) is None:
             return
-        different = False
+        different, was_shown = False, self.shows(name)
         for key, value in changes.items():
             old = getattr(prop, key)
             if np.abs(old - value).max() > 2e-4 if key == "matrix" else old != value:
                 setattr(prop, key, value)
                 different = True
-        if different and (prop.visible or "visible" in changes):
+        if different and (was_shown or self.shows(name)):
             self._touch(prop)
 
     def hide(self, prefix: str) -> None:
