@@ -29,7 +29,7 @@ class Witness:
 
     def __init__(self, arm: Any, cell: Workcell) -> None:
         self.sent, self.violations = 0, Counter[str]()
-        self._cell, self._checker = cell, CollisionChecker(cell)
+        self._arm, self._cell, self._checker = arm, cell, CollisionChecker(cell)
         robot, servo, move, squeeze = self._checker.robot, arm.servo, arm.move_fingers, arm.squeeze
 
         def watched_servo(joints: Array, velocities: Array) -> None:
@@ -49,6 +49,7 @@ class Witness:
         arm.servo, arm.move_fingers, arm.squeeze = watched_servo, watched_move, watched_squeeze
 
     def close(self) -> None:
+        del self._arm.servo, self._arm.move_fingers, self._arm.squeeze
         self._checker.close()
 
     def _judge(self, joints: Array, width: float) -> None:
