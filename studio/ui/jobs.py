@@ -1,6 +1,5 @@
 """Runs use cases on worker threads, and brings their results back as signals."""
 
-import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -32,6 +31,7 @@ class Jobs(QObject):
     changed = Signal()  # a job began or ended
     progressed = Signal()
     failed = Signal(str)
+    crashed = Signal(object)  # an exception that is no `StudioError`, from the job's thread
     _posted = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -93,8 +93,8 @@ class Jobs(QObject):
             except StudioError as error:
                 value = str(error)
             except Exception as error:
-                logging.getLogger(__name__).exception("The job '%s' failed", kind)
-                value = f"Unexpected failure: {error!r}"
+                self.crashed.emit(error)
+                value = f"{label or 'A job'} failed unexpectedly."
             self.post(lambda: finish(callback, value))
 
         running.job.report = lambda item: self.post(lambda: on_item(item))

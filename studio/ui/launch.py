@@ -3,9 +3,7 @@
 import gc
 import signal
 import sys
-import traceback
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
@@ -23,6 +21,7 @@ def open_window(project: Path | None) -> "tuple[QApplication, Window]":
     gc.disable()
     from studio.app.studio import Studio
     from studio.project.setup import Setup, load_setup
+    from studio.ui.failures import keep_log, report_unexpected
     from studio.ui.notices import Notice
     from studio.ui.window import Window
 
@@ -39,14 +38,8 @@ def open_window(project: Path | None) -> "tuple[QApplication, Window]":
     window = Window(studio := Studio(processes=True, cell=setup, started=False), project)
     window.desk.notices.set("setup", Notice(problem, "warn") if problem else None)
 
-    def on_exception(
-        kind: type[BaseException], error: BaseException, trace: TracebackType | None
-    ) -> None:
-        window.desk.stop()
-        traceback.print_exception(kind, error, trace)
-        window.desk.notices.say(f"Unexpected failure, so the arm was stopped: {error!r}")
-
-    sys.excepthook = on_exception
+    keep_log()
+    sys.excepthook = lambda _, error, __: report_unexpected(window.desk, error)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: window.desk.jobs.post(window.close))
     # Three processes starting up would slow the first frame by a second, so they wait for it.

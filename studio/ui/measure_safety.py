@@ -45,11 +45,15 @@ def main(_: float, setup_json: str, stops: str) -> None:
 
     def move() -> None:
         """Sideways, towards the middle."""
+        calm = time.monotonic() + 0.06  # The heartbeat must be back first.
+        spin(lambda: time.monotonic() > calm)
         desk.resume()
         ticket = studio.move(
             Nudge(np.array([0, np.copysign(0.1, -status().hand.position[1]), 0, 0, 0, 0]))
         )
-        spin(lambda: studio.report(Job()).ticket >= ticket and status().busy)
+        spin(lambda: studio.report(Job()).ticket >= ticket)
+        if not status().busy:
+            move()
 
     def hold_after(began: float) -> float:
         spin(lambda: status().stopped and status().held_at > began)

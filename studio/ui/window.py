@@ -18,11 +18,13 @@ from studio.ui.actions import Actions
 from studio.ui.arming import Arming
 from studio.ui.bars import StatusBar, TopBar
 from studio.ui.desk import Desk
+from studio.ui.failures import report_unexpected
 from studio.ui.feed import Feed
 from studio.ui.inspector import Inspector, Workspace
 from studio.ui.keyboard import Keyboard
 from studio.ui.library import Library
 from studio.ui.notices import Notice
+from studio.ui.palette import add_palette
 from studio.ui.panes import Panes
 from studio.ui.prefer_view import PreferView
 from studio.ui.prefer_workspace import prefer_workspace
@@ -78,6 +80,8 @@ class Window(QMainWindow):
         menus.add_project_actions(self, actions, desk, library)
         menus.add_table_actions(self, actions, desk, self._park)
         menus.add_view_actions(actions, desk, self.panes, feed, theme)
+        add_palette(self, actions)
+        desk.jobs.crashed.connect(self._on_crash)
         self.arming = Arming(self, desk, actions)
         self.supervision = Supervision(desk, self.stage, table.figures, actions, theme)
         self.setup = SetupPanels(
@@ -233,6 +237,9 @@ class Window(QMainWindow):
         self.commands["Setup workspace"].trigger()
         self.setup.tabs.setCurrentWidget(self.setup.fixtures.page)
         self.setup.fixtures.adopt(fixture)
+
+    def _on_crash(self, error: Exception) -> None:
+        report_unexpected(self.desk, error)
 
     def _park(self) -> None:
         next((each for each in (self.tidying, self.preferring) if each.active), self.desk).park()

@@ -12,6 +12,7 @@ from studio.bench.emulators.bench import Emulator
 from studio.devices import spacemouse
 from studio.devices.drivers import Driver, drivers
 from studio.project.setup import load_setup, save_setup
+from studio.ui.palette import Palette
 from tests.devices.test_inputs import fake_mouse
 
 
@@ -46,7 +47,11 @@ def test_a_bench_is_set_up_and_a_real_driver_is_connected_armed_and_recovered(
     operator, monkeypatch
 ):
     window, desk, panels = operator.window, operator.desk, operator.window.setup
-    operator.workspace("Setup")
+    operator.key("k", Qt.KeyboardModifier.ControlModifier)
+    palette = window.findChild(Palette)
+    QTest.keyClicks(palette.search, "setup work")
+    QTest.keyClick(palette.search, Qt.Key.Key_Return)
+    operator.until(lambda: panels.flow.active and window.isActiveWindow())
     open_tab(operator, panels.fixtures)
     QTest.keyClicks(panels.fixtures.name, "wall")  # These are teleop keys too.
     operator.press("Add")
@@ -98,5 +103,9 @@ def test_a_bench_is_set_up_and_a_real_driver_is_connected_armed_and_recovered(
         )
         hid.plugged = False
         operator.until(lambda: "unplugged" in operator.notices and not operator.status.busy)
+        desk.jobs.start("test", "Dividing", lambda _: 1 / 0)
+        operator.press("Copy details")
+        assert "ZeroDivisionError" in QApplication.clipboard().text()
+        operator.until(lambda: desk.stopped)
         window.close()
         assert all(servo.table[64] for servo in emulator.do("servos").values())  # The torque is on.
