@@ -36,6 +36,9 @@ def test_decomposition_keeps_the_handle_and_the_inside_open_and_is_cached(monkey
     mesh = generate("mug", ROOMY_MUG).mesh
     shape = decomposition.decompose("mug", mesh)
     openings = np.array([find_loop(mesh).frame.position, (0, 0, mesh.vertices[:, 2].max() - 0.01)])
-    assert depth_in(shape, openings).min() > 0.008
+    assert depth_in(shape, openings).min() > 0  # It underestimates a gap to a thin hull.
+    hulls = [Convex(part).mesh for part in shape.parts]
+    skins = np.vstack([trimesh.Trimesh(hull.vertices, hull.faces).sample(300) for hull in hulls])
+    assert np.linalg.norm(skins[:, None] - openings, axis=-1).min() > 0.008
     monkeypatch.delattr(decomposition, "compute_vhacd")
     assert len(decomposition.decompose("again", mesh).parts) == len(shape.parts)
