@@ -22,7 +22,7 @@ _HUES = {
     "purple": 310,
     "pink": 343,
 }
-OBLONG = 1.35
+OBLONG, SLANT = 1.35, 0.1
 SAME_HUE = 0.97  # the cosine between two colours
 STEP = 6.0  # in lightness, from a top to a side
 
@@ -89,6 +89,7 @@ def shape_name(mask: Mask) -> str:
     spreads, axes = np.linalg.eigh(np.cov(np.argwhere(fine)[:, ::-1].T))
     even = (hull[:, 0] @ axes / np.sqrt(spreads)).astype(np.float32)
     short, long = np.sqrt(spreads)
+    long /= 1 + SLANT * axes[0, 1] ** 8  # A slant widens things across the picture.
     if cv2.contourArea(even) > 0.87 * np.prod(cv2.minAreaRect(even)[1]):
         return "rectangle" if long > OBLONG * short else "square"
     # The largest polygon of few corners fills all of a polygon, but not of an ellipse.

@@ -13,7 +13,7 @@ from scipy.special import expit, logsumexp
 
 from studio.core.arrays import Array
 from studio.core.preference import Preference
-from studio.vpi.reading import CAPTIONS, GROUPINGS, SURE, Point, Residual, Seen
+from studio.vpi.reading import CAPTIONS, GROUPINGS, LEAD, SURE, Point, Residual, Seen
 
 RANDOM = 0.42  # the prior of moves that follow no rule
 SLIP = 0.08
@@ -165,8 +165,8 @@ def infer(seen: Seen) -> tuple[dict[Preference, float], Preference | None]:
     logs = {name: value + np.log((1 - RANDOM) * _prior(name)) for name, value in logs.items()}
     total = logsumexp([*logs.values(), np.log(RANDOM)])
     odds = {name: float(np.exp(logs.get(name, -np.inf) - total)) for name in CAPTIONS}
-    best = max(odds, key=odds.__getitem__)
-    return odds, best if odds[best] >= SURE else None
+    second, best = sorted(odds, key=odds.__getitem__)[-2:]
+    return odds, best if odds[best] >= max(SURE, LEAD * odds[second]) else None
 
 
 def settled(seen: Seen, name: Preference) -> frozenset[int]:

@@ -8,7 +8,7 @@ from studio.core.piece import Colour
 from studio.core.preference import Preference, Relation
 
 Point = tuple[float, float]
-SURE = 0.6  # Below this probability, the preference is unclear.
+SURE, LEAD = 0.5, 1.4  # A clear preference has this probability, and this many times the next's.
 
 CAPTIONS: dict[Preference, str] = {
     "same_color": "Group by colour", "same_shape": "Group by shape",
