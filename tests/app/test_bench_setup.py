@@ -23,6 +23,7 @@ from studio.perception.charuco import sheet
 from studio.perception.hand_eye import lacking
 from studio.project.records import PoseRecord
 from studio.project.setup import Setup, load_setup, save_setup
+from tests.devices.rigs import real_time
 from tests.helpers import boxes_on, poses, standing, vectors
 
 JOB = Job()
@@ -103,6 +104,7 @@ def test_a_setup_is_saved_whole_and_a_damaged_one_is_left_alone(tmp_path, monkey
         setup.changed(arm={"driver": "franka"})
 
 
+@real_time
 def test_a_whole_tidying_job_runs_through_the_widowx_driver():
     with (
         closing(Emulator("widowx")) as emulator,
@@ -113,7 +115,7 @@ def test_a_whole_tidying_job_runs_through_the_widowx_driver():
             boxes_on(mat, Rect(0.2, 0.12, 0.4, 0.04, 0.025), Rect(0.1, 0.15, 1.4, 0.03, 0.025))
         )
         studio.arm(JOB)
-        studio.control.send(SetSpeed(0.8))
+        studio.control.send(SetSpeed(0.7))
         studio.park(JOB)
         table, wishes = tidier.look(JOB), Wishes(gap=tidier.fingers(JOB).least_gap)
         layout = tidier.lay_out(JOB, table, wishes)[0]

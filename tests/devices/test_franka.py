@@ -13,8 +13,9 @@ from studio.control.commands import Grip, Nudge, Run
 from studio.core.errors import DeviceError, MotionError
 from studio.core.plan import Open, Plan
 from studio.devices.franka import FrankaLink
-from tests.devices.rigs import until
+from tests.devices.rigs import real_time, until
 
+pytestmark = real_time
 JOB = Job()
 SIDEWAYS = Nudge(np.array([0, 0.1, 0, 0, 0, 0]))
 

@@ -13,6 +13,7 @@ from studio.devices import spacemouse
 from studio.devices.drivers import Driver, drivers
 from studio.project.setup import load_setup, save_setup
 from studio.ui.palette import Palette
+from tests.devices.rigs import real_time
 from tests.devices.test_inputs import fake_mouse
 
 
@@ -43,6 +44,7 @@ def arm(operator):
     operator.until(lambda: QApplication.activeWindow() is operator.window)
 
 
+@real_time
 def test_a_bench_is_set_up_and_a_real_driver_is_connected_armed_and_recovered(
     operator, monkeypatch
 ):
