@@ -3,10 +3,11 @@
 import termios
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from studio.core.errors import DeviceError, LinkError
 
+TRIES = 5  # of 35 ms each
 ALERT = 0x80  # in a reply's error byte: there is a hardware error to be read
 
 
@@ -54,10 +55,10 @@ class Bus:
         for servo in ids:
             group.addParam(servo)
         with self._explained():
-            if any(group.txRxPacket() == self._sdk.COMM_SUCCESS for _ in range(3)):
-                blocks = (bytes(group.data_dict[servo]) for servo in ids)
-                return [tuple(each.of(block, first) for each in registers) for block in blocks]
-        silent = next((servo for servo in ids if not group.data_dict[servo]), ids[0])
+            for _ in range(TRIES):
+                if len(blocks := self._replies(group, ids, length)) == len(ids):
+                    return [tuple(r.of(blocks[servo], first) for r in registers) for servo in ids]
+        silent = next(servo for servo in ids if servo not in blocks)
         raise LinkError(f"Servo {silent} on {self._path} does not answer. Check power and cables.")
 
     def send(self, register: Register, values: Mapping[int, int]) -> None:
@@ -85,6 +86,16 @@ class Bus:
 
     def close(self) -> None:
         self._port.closePort()
+
+    def _replies(self, group: Any, ids: Sequence[int], length: int) -> dict[int, bytes]:
+        """The SDK would take a late reply to an earlier request for this one's, so that a current
+        could pass for a position. Replies of another length are therefore passed over."""
+        blocks, result = dict[int, bytes](), group.txPacket()
+        while result == self._sdk.COMM_SUCCESS and len(blocks) < len(ids):
+            packet, result = self._packets.rxPacket(self._port, False)
+            if result == self._sdk.COMM_SUCCESS and packet[4] in ids and packet[5] == length + 4:
+                blocks[packet[4]] = bytes(packet[9 : 9 + length])
+        return blocks
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

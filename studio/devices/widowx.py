@@ -27,6 +27,7 @@ TICK = 2 * np.pi / 4096
 POSITION_MODE, PWM_MODE, TIME_BASED = 3, 16, 4
 EFFORT = 620  # of 885: the PWM that a joint may use
 PROFILE_MS, LEAD = 24, 0.025  # Each goal is reached over the profile, so it is sent ahead.
+LEAP = 0.6  # radians. A hold's goal passes no governor, so it must agree with the last reading.
 WATCHDOG_MS = 200
 GENTLE, FIRM = 150, 350  # the gripper's PWM
 FINGERS = 0.022  # from the carriages' spacing to the bare fingers'
@@ -63,7 +64,7 @@ class WidowXLink:
             raise
         self._watched = False
         self._width_goal: float | None = None
-        self._width = 0.0
+        self._width, self._joints = 0.0, robot.home
 
     def sense(self, enabled: bool) -> ArmState:
         if next(self._cycles) % 4 == 0 and enabled:
@@ -72,6 +73,7 @@ class WidowXLink:
         torques, rows = loads * NEWTON_METRES, np.subtract(JOINTS, 1)
         torques[SHOULDER - 1] += torques[SHADOW - 1]
         joints, self._width = angle(ticks[rows]), finger_width(float(angle(ticks[-1])))
+        self._joints = joints
         if enabled:
             self._steer_fingers()
         # The force at the hand that best explains the torques. The arm's own weight is in it.
@@ -131,8 +133,10 @@ class WidowXLink:
     def _stay(self) -> None:
         self._watched = False
         self._bus.send(dx.WATCHDOG, dict.fromkeys(JOINTS, 0))  # An expired one refuses goals.
-        here = self._bus.read(JOINTS, dx.POSITION)
-        self._bus.send(dx.GOAL_POSITION, {s: at for s, (at,) in zip(JOINTS, here, strict=True)})
+        here = [at for _, at in self._bus.read(JOINTS, dx.CURRENT, dx.POSITION)]
+        if np.abs(angle(np.array(here)) - self._joints).max() > LEAP:
+            raise DeviceError("Two readings of the joints disagree, so the last goal was kept.")
+        self._bus.send(dx.GOAL_POSITION, dict(zip(JOINTS, here, strict=True)))
 
     def _watch(self, moving: bool) -> None:
         """The gripper gets no watchdog, since that would let go of what it holds."""

@@ -105,3 +105,12 @@ def test_the_emulator_and_the_sdk_agree_on_checksums(data):
 
 def test_the_crank_spans_the_makers_travel():
     assert finger_width(-np.pi / 2) < 0.008 < 0.052 < finger_width(np.pi / 2)
+
+
+def test_a_late_reply_to_another_request_is_not_taken_for_a_position(emulator, monkeypatch):
+    with closing(dx.Bus(emulator.setup.arm.address)) as bus:
+        true = bus.read([1, 2], dx.POSITION)
+        monkeypatch.setattr(bus._port, "clearPort", lambda: None)  # It arrives after the flush.
+        bus._packets.syncReadTx(bus._port, dx.TORQUE.address, 35, [1, 2], 2, False)
+        bus._port.is_using = False
+        assert_allclose(bus.read([1, 2], dx.POSITION), true, atol=3)
