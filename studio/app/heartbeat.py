@@ -9,6 +9,7 @@ from studio.app.station import Station
 
 @contextmanager
 def beating(station: Station) -> Iterator[None]:
+    """If the script dies or is frozen, the beats cease, and the control loop holds the arm."""
     done = threading.Event()
 
     def beat() -> None:

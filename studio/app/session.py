@@ -1,6 +1,5 @@
 """The Python API: the window's use cases, for a script. `docs/python.md` is its manual."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 from studio.app import trials
 from studio.app.catalogue import Entry, entries
 from studio.app.compute import Compute
+from studio.app.heartbeat import beating
 from studio.app.job import Job
 from studio.app.preferrer import Preferrer, numbered, table_in
 from studio.app.sight import Sight
@@ -36,7 +36,6 @@ from studio.project.starter import own_starter
 from studio.project.takes import Outcome
 from studio.vpi.reading import CAPTIONS, Picture, Reading
 
-BEAT = 0.025
 Place = str | PathLike[str]
 
 
@@ -122,7 +121,7 @@ class Session:
             self._studio = studio = stack.enter_context(closing(Studio(in_processes, cell=setup)))
             studio.recorder.project = self.project
             if in_processes:
-                self._beat_until_closed(stack)
+                stack.enter_context(beating(studio))
             studio.connect(self._job)
             self._tidier, self._preferrer = Tidier(studio), Preferrer(studio)
             self._closing = stack.pop_all()
@@ -259,15 +258,3 @@ class Session:
         """Take the empty hand home, by a planned path."""
         interrupted = (t for t in (self._tidier, self._preferrer.tidier) if t.interrupted)
         next(interrupted, self._studio).park(self._job)
-
-    def _beat_until_closed(self, stack: ExitStack) -> None:
-        """If the script dies or is frozen, the beats cease, and the control loop holds the arm."""
-        closed = threading.Event()
-
-        def beat() -> None:
-            while not closed.wait(BEAT):
-                self._studio.control.beat()
-
-        (thread := threading.Thread(target=beat, name="heartbeat", daemon=True)).start()
-        stack.callback(thread.join)
-        stack.callback(closed.set)
