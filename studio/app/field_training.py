@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_SHAPES = 50_000  # Each takes 0.2 MB of memory.
 SCRATCH, TUNING = (12_000, 20_000), (400, 1000)  # the usual numbers of shapes and steps
+BATCH, MAX_BATCH = 24, 1024
 
 
 class Course(BaseModel):
@@ -31,6 +32,7 @@ class Course(BaseModel):
     base: Path | None = None  # the weights to start from; None for random ones
     shapes: int = Field(ge=2, le=MAX_SHAPES)
     steps: int = Field(ge=1)
+    batch: int = Field(default=BATCH, ge=1, le=MAX_BATCH)
     seed: int = Field(default=0, ge=0)
     contents: str = ""  # a digest of the meshes
     history: list[tuple[int, float, float]] = []  # each a `TrainingReport`
@@ -117,7 +119,7 @@ class Trainer:
 
         from studio.learning.weights import best_device, save_weights
         from studio.ndf.network import DescriptorField
-        from studio.ndf.training import RATE, TUNING_RATE, train
+        from studio.ndf.training import RATE, TUNING_RATE, Batches, train
         from studio.ndf.weights import load_field
 
         yield from (TrainingReport(*row) for row in course.history)
@@ -141,8 +143,8 @@ class Trainer:
                 yield f"Scanning shape {len(examples)} of {len(sources)}"
         yield "Training"
         rate = TUNING_RATE if course.base else RATE
-        history = list(course.history)
-        for report in train(network, examples, held, course.steps, course.seed, rate, course.done):
+        history, batches = list(course.history), Batches(examples[held:], course.batch, course.seed)
+        for report in train(network, batches, examples[:held], course.steps, rate, course.done):
             if not history or report.step > history[-1][0]:
                 history.append(report)
                 course = course.model_copy(update={"contents": digest, "history": history})

@@ -107,8 +107,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     origin.add_argument("--scratch", action="store_true", help="start from random weights")
     train.add_argument("--resume", action="store_true", help="go on where --out left off")
-    train.add_argument("--shapes", type=_count, help="default: 12000, or 900 to fine-tune")
-    train.add_argument("--steps", type=_count, help="default: 20000, or 3000 to fine-tune")
+    train.add_argument("--shapes", type=_count, help="default: 12000, or 400 to fine-tune")
+    train.add_argument("--steps", type=_count, help="default: 20000, or 1000 to fine-tune")
+    train.add_argument("--batch", type=_count, help="default: 24; a GPU can take 384")
     train.add_argument("--seed", type=_seed, default=0)
     show = command(
         ndf, "demonstrate", "ndf.demonstrate", "record demos with the scripted demonstrator"

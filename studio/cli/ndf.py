@@ -83,7 +83,16 @@ def use(arguments: Namespace, output: Output) -> int:
 
 
 def train(arguments: Namespace, output: Output) -> int:
-    from studio.app.field_training import MAX_SHAPES, SCRATCH, TUNING, Course, Skipped, Trainer
+    from studio.app.field_training import (
+        BATCH,
+        MAX_BATCH,
+        MAX_SHAPES,
+        SCRATCH,
+        TUNING,
+        Course,
+        Skipped,
+        Trainer,
+    )
     from studio.app.job import Job
     from studio.app.parallel import Pool
     from studio.core.paths import NDF_MODEL
@@ -91,7 +100,9 @@ def train(arguments: Namespace, output: Output) -> int:
 
     meshes, base, skipped = arguments.meshes, arguments.base, []
     if arguments.resume:
-        if meshes or base or arguments.scratch or arguments.shapes or arguments.steps:
+        if any(
+            (meshes, base, arguments.scratch, arguments.shapes, arguments.steps, arguments.batch)
+        ):
             raise InputError("--resume goes on with the settings in the file. Give no others.")
         course = Course.stored_in(arguments.out)
     else:
@@ -99,9 +110,11 @@ def train(arguments: Namespace, output: Output) -> int:
         shapes, steps = TUNING if base else SCRATCH
         if not 2 <= (shapes := arguments.shapes or shapes) <= MAX_SHAPES:
             raise InputError(f"Training needs 2 to {MAX_SHAPES} shapes: some are held out.")
+        if (batch := arguments.batch or BATCH) > MAX_BATCH:
+            raise InputError(f"A batch holds up to {MAX_BATCH} clouds.")
         course = Course(
             meshes=meshes and meshes.resolve(), base=base, shapes=shapes,
-            steps=arguments.steps or steps, seed=arguments.seed,
+            steps=arguments.steps or steps, batch=batch, seed=arguments.seed,
         )  # fmt: skip
 
     def show(item: object) -> None:

@@ -35,16 +35,18 @@ def _monomials(p: Tensor) -> Tensor:
 def _moments(pooled: Tensor) -> tuple[Tensor, Tensor]:
     """Means (..., 3) and covariances (..., 3, 3), from averaged monomials."""
     mean = pooled[..., 1:4]
-    second = pooled[..., [4, 7, 9, 7, 5, 8, 9, 8, 6]].unflatten(-1, (3, 3))
+    xx, yy, zz, xy, yz, zx = pooled[..., 4:].unbind(-1)
+    second = torch.stack([xx, xy, zx, xy, yy, yz, zx, yz, zz], dim=-1).unflatten(-1, (3, 3))
     return mean, second - mean[..., :, None] * mean[..., None, :]
 
 
 def _quadric(matrix: Tensor, centre: Tensor) -> Tensor:
     """The monomials' coefficients in (p - centre)ᵀ matrix (p - centre)."""
     pulled = (matrix * centre[..., None, :]).sum(-1)
-    flat = matrix.flatten(-2)
+    xx, xy, _, _, yy, yz, zx, _, zz = matrix.flatten(-2).unbind(-1)
+    squares = torch.stack([xx, yy, zz, 2 * xy, 2 * yz, 2 * zx], dim=-1)
     constant = (pulled * centre).sum(-1, keepdim=True)
-    return torch.cat([constant, -2 * pulled, flat[..., [0, 4, 8]], 2 * flat[..., [1, 5, 6]]], -1)
+    return torch.cat([constant, -2 * pulled, squares], dim=-1)
 
 
 def _point_invariants(p: Tensor) -> Tensor:

@@ -1,18 +1,20 @@
 """Trains the field to reconstruct signed distance from partial clouds. No other labels."""
 
+import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
 
 from studio.learning.optimiser import Optimiser, has_fast_bfloat16
 from studio.ndf.dataset import QUERY_POINTS, Example, draw_cloud
 from studio.ndf.network import SQUASH, DescriptorField, Residual
 from studio.ndf.solution import TrainingReport
 
-BATCH = 24
 CHECKED = 96
 QUERIES = 448
 RATE = 3e-3
@@ -20,7 +22,7 @@ TUNING_RATE = 2e-3  # for a network that has been trained before
 REPORT_EVERY = 50
 
 
-def _batch(examples: Sequence[Example], rng: Generator, device: torch.device) -> list[Tensor]:
+def _batch(examples: Sequence[Example], rng: Generator) -> list[Tensor]:
     """Clouds, queries and true distances. The network is equivariant, so none is rotated."""
     picks = rng.integers(QUERY_POINTS, size=QUERIES)
     arrays = (
@@ -28,7 +30,31 @@ def _batch(examples: Sequence[Example], rng: Generator, device: torch.device) ->
         [example.queries[picks] for example in examples],
         [example.distances[picks] for example in examples],
     )
-    return [torch.from_numpy(np.stack(array)).to(device) for array in arrays]
+    return [torch.from_numpy(np.stack(array)) for array in arrays]
+
+
+@dataclass(frozen=True)
+class Batches(Dataset[list[Tensor]]):
+    """Each step's batch. It depends on the seed and the step alone."""
+
+    examples: Sequence[Example]
+    size: int
+    seed: int
+
+    def __getitem__(self, step: int) -> list[Tensor]:
+        rng = np.random.default_rng([self.seed, step])
+        chosen = rng.integers(len(self.examples), size=self.size)
+        return _batch([self.examples[i] for i in chosen], rng)
+
+    def on(self, device: torch.device, steps: range) -> Iterator[list[Tensor]]:
+        """To keep up with a GPU, the other cores draw the clouds."""
+        workers = min(len(os.sched_getaffinity(0)) - 1, self.size // 24) * (device.type == "cuda")
+        loader = DataLoader(
+            self, batch_size=None, sampler=steps, num_workers=workers, pin_memory=workers > 0,
+            multiprocessing_context="fork" if workers else None,  # They share the examples.
+        )  # fmt: skip
+        for batch in loader:
+            yield [part.to(device, non_blocking=True) for part in batch]
 
 
 @torch.no_grad()
@@ -42,38 +68,34 @@ def _error_mm(network: DescriptorField, batch: list[Tensor]) -> float:
 
 def train(
     network: DescriptorField,
-    examples: Sequence[Example],
-    held: int,
+    batches: Batches,
+    held_out: Sequence[Example],
     steps: int,
-    seed: int,
     rate: float = RATE,
     done: int = 0,
 ) -> Iterator[TrainingReport]:
-    """Fit `network` in place, from step `done`. The first `held` examples are held out.
+    """Fit `network` in place, from step `done`.
 
     The first report is of the network as it came. The optimiser's moments are not kept between
     runs, so the rate warms up again after every start.
     """
-    device = network.device
-    checked = [examples[i % held] for i in range(CHECKED)]
-    check, examples = _batch(checked, np.random.default_rng(0), device), examples[held:]
-    rng = np.random.default_rng([seed, done])
+    device, left = network.device, range(done + 1, steps + 1)
+    checked = [held_out[i % len(held_out)] for i in range(CHECKED)]
+    check = [part.to(device) for part in _batch(checked, np.random.default_rng(0))]
     for module in network.modules():
         if isinstance(module, Residual):
             module.fast = has_fast_bfloat16(device)
     optimiser = Optimiser(network, clip=1.0)
     losses = []
-    for step in range(done + 1, steps + 1):
+    for step, (clouds, queries, distances) in zip(left, batches.on(device, left), strict=True):
         share = min((step - done) / min(100, steps / 4), 1, 1.4 * (1 - step / (steps + 1)))
-        chosen = [examples[i] for i in rng.integers(len(examples), size=BATCH)]
-        clouds, queries, distances = _batch(chosen, rng, device)
         latent = network.encode(clouds)
         target = torch.tanh(distances / latent.radius[..., 0] / SQUASH)
         loss = (network(latent, queries)[0] - target).abs().mean()
         if step == done + 1:
             yield TrainingReport(done, loss.item(), _error_mm(network, check))
         optimiser.step(loss, rate * share)
-        losses.append(loss.item())
+        losses.append(loss.detach())
         if step % REPORT_EVERY == 0 or step == steps:
-            yield TrainingReport(step, float(np.mean(losses)), _error_mm(network, check))
+            yield TrainingReport(step, float(torch.stack(losses).mean()), _error_mm(network, check))
             losses.clear()
