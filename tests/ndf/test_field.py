@@ -11,7 +11,7 @@ from studio.ndf.cloud import checked
 from studio.ndf.dataset import make_example
 from studio.ndf.field import ObjectField
 from studio.ndf.network import DescriptorField
-from studio.ndf.training import train
+from studio.ndf.training import Batches, train
 from studio.ndf.weights import load_field
 from studio.sim.procedural import generate
 from tests.helpers import poses, seen_from_above
@@ -57,10 +57,15 @@ def test_training_lowers_the_loss_and_its_weights_load_again(tmp_path):
     examples = [make_example(generate("mug", seed).mesh, seed) for seed in range(4)]
     torch.manual_seed(0)
     network = DescriptorField()
-    untrained, trained = train(network, examples, 1, 30, 0)
+    untrained, trained = train(network, Batches(examples[1:], 24, 0), examples[:1], 30)
     save_weights(network, tmp_path / "new.safetensors")
     loaded = next(
-        train(load_field(tmp_path / "new.safetensors").requires_grad_(), examples, 1, 1, 0)
+        train(
+            load_field(tmp_path / "new.safetensors").requires_grad_(),
+            Batches(examples, 2, 0),
+            examples[:1],
+            1,
+        )
     )
     assert loaded.loss < 0.8 * untrained.loss
     assert loaded.error_mm == trained.error_mm
