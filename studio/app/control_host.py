@@ -7,17 +7,20 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from ctypes import c_double, c_long
+from ctypes import c_double
 from multiprocessing.connection import Connection
 from typing import Any
 
 from studio.app.messages import (
     HEARTBEAT_TIMEOUT,
+    SILENT,
     SIMULATION_TIMEOUT,
     STOP_PRESSED,
     Envelope,
+    HearEscape,
     Report,
     SetTable,
+    Stops,
     UseCell,
 )
 from studio.control.commands import BackOut, Enable, LetGo, Resume
@@ -28,11 +31,10 @@ from studio.core.hardware import SIMULATOR
 from studio.core.workcell import Workcell
 from studio.devices.arm import Arm
 from studio.devices.drivers import driver
+from studio.devices.stop_key import StopKey
 from studio.motion.collision import CollisionChecker
 from studio.motion.robot import load_robot
 from studio.sim.world import World
-
-SILENT = "The program that commands the arm stopped responding."
 
 
 class ControlHost:
@@ -103,7 +105,7 @@ def run_control(
     connection: "Connection[Any, Any]",
     cell: Workcell,
     truth: Workcell,
-    stops: c_long,
+    stops: Stops,
     heartbeat: c_double,
     patience: float | None,
 ) -> None:
@@ -118,10 +120,17 @@ def run_control(
     sys.setswitchinterval(0.0005)  # The driver's thread must not keep a tick waiting.
     inbox, outbox = queue.SimpleQueue[Envelope](), queue.Queue[Report](maxsize=round(60 / PERIOD))
 
+    def on_escape() -> None:
+        stops.by_control += 1
+
     def listen() -> None:
+        key = None
         with suppress(EOFError, OSError):
-            while (envelope := connection.recv()) is not None:
-                inbox.put(envelope)
+            while (message := connection.recv()) is not None:
+                if isinstance(message, HearEscape):
+                    (key := key or StopKey(on_escape)).add(message.window)
+                else:
+                    inbox.put(message)
 
     def speak() -> None:
         with suppress(OSError):
@@ -136,9 +145,9 @@ def run_control(
         while listener.is_alive():
             while not inbox.empty():
                 envelope = inbox.get()
-                host.note_stops(stops.value)
+                host.note_stops(stops.count)
                 host.receive(envelope)
-            host.note_stops(stops.value)
+            host.note_stops(stops.count)
             usual = HEARTBEAT_TIMEOUT if host.cell.live else SIMULATION_TIMEOUT
             if host.controller.busy and time.monotonic() - heartbeat.value > (patience or usual):
                 host.controller.stop(SILENT)

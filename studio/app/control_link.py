@@ -6,12 +6,12 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from ctypes import c_double, c_long
+from ctypes import c_double
 from typing import Any
 
 from studio.app.children import SPAWN, Child
 from studio.app.job import Job
-from studio.app.messages import Envelope, Report, SetTable, UseCell
+from studio.app.messages import Envelope, HearEscape, Report, SetTable, Stops, UseCell
 from studio.control.commands import Command, Status
 from studio.core.errors import DeviceError, WorkerError
 from studio.core.workcell import Workcell
@@ -25,7 +25,7 @@ class ControlLink(ABC):
         self.recent = deque[Status](maxlen=240)
         self.failure = ""  # why no connection to the arm could be made
         self.listeners: list[Callable[[Report], None]] = []
-        self._stops = SPAWN.RawValue(c_long)  # Stop's own channel: shared memory, behind no queue
+        self._stops = SPAWN.RawValue(Stops)  # Stop's own channel: shared memory, behind no queue
         self._heartbeat = SPAWN.RawValue(c_double, time.monotonic())
         self._ticket, self._sending = 0, threading.Lock()
 
@@ -35,22 +35,25 @@ class ControlLink(ABC):
 
     def stop(self) -> None:
         """Hold the arm now, and latch. Never blocks."""
-        self._stops.value += 1
+        self._stops.by_client += 1
 
     @property
     def stops(self) -> int:
         """How often Stop has been pressed."""
-        return self._stops.value
+        return self._stops.count
 
     def beat(self) -> None:
         """Say that the client is still watching. A moving arm is held when this ceases."""
         self._heartbeat.value = time.monotonic()
 
+    def hear_escape(self, window: int) -> None:  # noqa: B027
+        """Have Esc in this X window stop the arm, however busy the window's process is."""
+
     def send(self, command: Command | SetTable | UseCell) -> int:
         """Returns a ticket; reports carry the last one that the loop has taken."""
         with self._sending:
             self._ticket += 1
-            self._deliver(Envelope(self._ticket, self._stops.value, command))
+            self._deliver(Envelope(self._ticket, self.stops, command))
             return self._ticket
 
     def wait(self, job: Job, until: Callable[[Report], bool]) -> Report:
@@ -89,11 +92,11 @@ class LocalControl(ControlLink):
         self.host.close()
 
     def _deliver(self, envelope: Envelope) -> None:
-        self.host.note_stops(self._stops.value)
+        self.host.note_stops(self.stops)
         self.host.receive(envelope)
 
     def _await_report(self) -> None:
-        self.host.note_stops(self._stops.value)
+        self.host.note_stops(self.stops)
         self._publish(self.host.tick())
 
 
@@ -121,6 +124,10 @@ class ProcessControl(ControlLink):
     @property
     def alive(self) -> bool:
         return self._reader.is_alive()
+
+    def hear_escape(self, window: int) -> None:
+        with self._sending, suppress(OSError):
+            self.child.connection.send(HearEscape(window))
 
     def close(self) -> None:
         self.stop()

@@ -56,12 +56,12 @@ def require_display() -> None:
     _system()
 
 
-def with_display(command: list[str]) -> list[str]:
-    """The command, under a virtual screen if there is no real one."""
-    if os.environ.get("DISPLAY"):
+def with_display(command: list[str], virtual: bool = False) -> list[str]:
+    """The command, under a `virtual` screen if that is asked for or there is no real one."""
+    if os.environ.get("DISPLAY") and not virtual:
         return command
     if not shutil.which("xvfb-run"):
-        raise StudioError("There is no display, and no Xvfb. Run: sudo apt-get install xvfb xauth")
+        raise StudioError("This needs a virtual screen. Run: sudo apt-get install xvfb xauth")
     return ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1400x900x24", *command]
 
 

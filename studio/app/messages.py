@@ -1,5 +1,6 @@
 """What passes between a client and the control process."""
 
+from ctypes import Structure, c_long
 from dataclasses import dataclass
 
 from studio.control.commands import Command, Status
@@ -11,6 +12,27 @@ from studio.sim.shape import Item, Snapshot
 # A live arm is held after this much silence. Nothing is at stake in a plain simulation.
 HEARTBEAT_TIMEOUT, SIMULATION_TIMEOUT = 0.25, 1.0
 STOP_PRESSED = "Stop was pressed."
+SILENT = "The program that commands the arm stopped responding."
+
+
+class Stops(Structure):
+    """How often Stop has been pressed, in shared memory. Each process adds to its own field.
+
+    One press of Esc may be counted in both.
+    """
+
+    _fields_ = (("by_client", c_long), ("by_control", c_long))
+
+    @property
+    def count(self) -> int:
+        return int(self.by_client + self.by_control)
+
+
+@dataclass(frozen=True)
+class HearEscape:
+    """Take Esc in this X window for Stop, without waiting for the client to pass it on."""
+
+    window: int
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from studio.app.filming import Filming
 from studio.app.tape import Tape
 from studio.app.worlds import world_files
-from studio.core.errors import CancelledError, ProjectError, StudioError
+from studio.core.errors import CancelledError, ProjectError, StoppedError, StudioError
 from studio.core.scene import Scene
 from studio.core.seeds import SEEDS
 from studio.project.folder import Project
@@ -124,9 +124,9 @@ class Recorder:
             if not isinstance(error, Exception) or isinstance(error, CancelledError):
                 running.ending = "stopped", "It was cancelled."
             else:
-                pressed = self._studio.control.stops != stops
+                held = isinstance(error, StoppedError) or self._studio.control.stops != stops
                 running.ending = (
-                    "stopped" if pressed else "failed",
+                    "stopped" if held else "failed",
                     str(error) if ours else repr(error),
                 )
             if running.tape and not running.tape.moved:  # It was refused: there is nothing to see.

@@ -1,6 +1,7 @@
 """An arm, its cameras and the compute service: their processes, their setup, and safe motion."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,13 +9,21 @@ from pathlib import Path
 from studio.app.compute import Compute
 from studio.app.control_link import ControlLink, LocalControl, ProcessControl
 from studio.app.job import Job
-from studio.app.messages import STOP_PRESSED, Report, SetTable, UseCell
+from studio.app.messages import SILENT, STOP_PRESSED, Report, SetTable, UseCell
 from studio.app.rehearsal import rehearse
 from studio.app.sight import Sight
 from studio.app.watch import Watch
 from studio.app.workers import LocalWorker, ProcessWorker, Worker
 from studio.control.commands import Command, Enable, Guard, Halt, Motion, Release, Resume, Run
-from studio.core.errors import CancelledError, DeviceError, InputError, MotionError
+from studio.control.controller import BLIND
+from studio.core.errors import (
+    CancelledError,
+    DeviceError,
+    InputError,
+    MotionError,
+    PlanError,
+    StoppedError,
+)
 from studio.core.frame import Frame
 from studio.core.hardware import Mount
 from studio.core.paths import NDF_MODEL
@@ -174,6 +183,18 @@ class Station:
         if self.cell.live:
             self.sight.call(job, Sight.check, self.report(job).snapshot, scene.frames)
 
+    @contextmanager
+    def planning(self, job: Job, scene: Scene) -> Iterator[None]:
+        """If no plan is found in here, a bumped camera is named rather than what it made up.
+
+        A plan that is found has its cameras checked when it is run.
+        """
+        try:
+            yield
+        except PlanError:
+            self.check(job, scene)
+            raise
+
     def run(
         self, job: Job, motion: Motion, expected: Expected | None = None, scene: Scene | None = None
     ) -> None:
@@ -217,6 +238,8 @@ class Station:
             raise
         finally:
             self.running = None
+        if status.problem in (STOP_PRESSED, SILENT, BLIND):
+            raise StoppedError(status.problem)
         if status.problem:
             raise MotionError(status.problem)
 
@@ -231,7 +254,7 @@ class Station:
     def require_no_stop(self, stops: int) -> None:
         """End a job if Stop was pressed since `control.stops` was read, even if Resume followed."""
         if self.control.stops != stops:
-            raise MotionError(STOP_PRESSED)
+            raise StoppedError(STOP_PRESSED)
 
     def _show(self, frame: Frame) -> None:
         for listener in tuple(self.on_frame):

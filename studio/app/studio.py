@@ -121,10 +121,10 @@ class Studio(Station):
         scene = scene or (
             self.observe(job) if self.cell.cameras else Scene((), (), True, self.epoch)
         )
-        self.check(job, scene)
-        plan = self.compute.call(
-            job, Compute.go, label, goal, status.joints, status.width, scene.others()
-        )
+        with self.planning(job, scene):
+            plan = self.compute.call(
+                job, Compute.go, label, goal, status.joints, status.width, scene.others()
+            )
         self.require_current(scene)
         self.require_no_stop(stops)
         self.guard(scene.others(), None)
@@ -202,9 +202,9 @@ class Studio(Station):
         """Choose a grasp and a placement and plan the motion, or raise `PlanError`."""
         self.require_current(scene)
         status, others = self._empty_handed(job), scene.others(*goal.touched)
-        self.check(job, scene)
-        plan = self.compute.call(job, Compute.plan, goal, status.joints, status.width, others)
-        return Prepared(self.rehearsed(job, plan, others), scene, goal)
+        with self.planning(job, scene):
+            plan = self.compute.call(job, Compute.plan, goal, status.joints, status.width, others)
+            return Prepared(self.rehearsed(job, plan, others), scene, goal)
 
     def execute(self, job: Job, prepared: Prepared, look_in_hand: bool = True) -> None:
         """If the goal has a `body`, the arm pauses after the lift while the cameras find it.

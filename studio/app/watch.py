@@ -15,7 +15,7 @@ from studio.app.sight import Sight
 from studio.app.workers import Worker
 from studio.control.commands import Alarm, Clear, Status
 from studio.core.arrays import Array
-from studio.core.errors import DeviceError, MotionError, WorkerError
+from studio.core.errors import DeviceError, StoppedError, WorkerError
 from studio.core.frame import Frame
 from studio.core.plan import Expected, Plan
 
@@ -48,7 +48,7 @@ class Watch:
         )  # if it was slow
 
     def go_on(self, status: Status) -> None:
-        """Look again, if it is time to. Raises `MotionError` after raising the alarm."""
+        """Look again, if it is time to. Raises `StoppedError` after raising the alarm."""
         if status.time - self._looked_at >= INTERVAL:
             self._look(status.progress)
 
@@ -77,4 +77,4 @@ class Watch:
         for frame in frames:
             self._show(frame)
         if problem:
-            raise MotionError(problem)
+            raise StoppedError(problem)

@@ -25,12 +25,17 @@ def bench_ui() -> dict[str, Any]:
     return in_window("measure")
 
 
-def in_window(module: str, *arguments: str, killed: bool = False) -> dict[str, Any]:
-    """What the `main` of a module in `studio.ui` prints, and if it ends `killed`, its "log"."""
+def in_window(
+    module: str, *arguments: str, killed: bool = False, virtual: bool = False
+) -> dict[str, Any]:
+    """What the `main` of a module in `studio.ui` prints, and if it ends `killed`, its "log".
+
+    One that presses keys on the X server must have a `virtual` screen, away from the desktop.
+    """
     with tempfile.TemporaryDirectory() as home:
         folders = {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("DATA", "CONFIG", "CACHE")}
         done = subprocess.run(
-            with_display([sys.executable, "-m", "studio.bench.ui", module, *arguments]),
+            with_display([sys.executable, "-m", "studio.bench.ui", module, *arguments], virtual),
             env=os.environ | folders, cwd=RESOURCES.parent,
             capture_output=True, text=True, check=False,
         )  # fmt: skip

@@ -9,7 +9,8 @@ def safety(arguments: Namespace, output: Output) -> int:
     from studio.bench.safety import bench_safety
 
     sizes = arguments.stops, arguments.commands, arguments.faults
-    output.result(bench_safety(arguments.arms, *sizes, arguments.seed, output.progress))
+    chosen = arguments.arms, arguments.only
+    output.result(bench_safety(*chosen, *sizes, arguments.seed, output.progress))
     return 0
 
 

@@ -217,6 +217,8 @@ def build_parser() -> argparse.ArgumentParser:
     safety = command(bench, "safety", "hardware.safety", "stop times, bad commands and faults")
     arms = ["simulator", "widowx", "franka"]
     safety.add_argument("--arms", choices=arms, nargs="+", default=arms)
+    parts = ["stops", "commands", "faults"]
+    safety.add_argument("--only", choices=parts, nargs="+", default=parts)
     for name, usual in (("--stops", 100), ("--commands", 10_000), ("--faults", 100)):
         safety.add_argument(name, type=_count, default=usual)
     wizard = command(bench, "calibration", "hardware.calibration", "the hand-eye wizard's error")

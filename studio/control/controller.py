@@ -24,6 +24,7 @@ BACK_OUT = 0.02
 HANDLED = 0.06  # radians: an idle arm this far from its last target was moved from outside
 SETTLING = 0.5  # after a hold, while a real arm slows down
 STALE = 1.0  # since the cameras last found a running plan's way clear
+BLIND = "The cameras have given no fresh picture for a second."
 STILL = 5e-4
 AT_REST = 0.15
 
@@ -233,7 +234,7 @@ class Controller:
             time = min(time + flow * self._rate * PERIOD, move.duration)
             try:
                 if self.governor.watched and not self._state.time - self._cleared_at < self.stale:
-                    raise MotionError("The cameras have given no fresh picture for a second.")
+                    raise MotionError(BLIND)
                 self._send(move.at(time) + offset * (1 - time / move.duration))
             except MotionError as error:
                 self._stopped = str(error)  # A checked plan went wrong: a person should look.

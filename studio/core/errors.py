@@ -30,6 +30,10 @@ class MotionError(StudioError):
     """A motion was refused or ended early. The arm is holding."""
 
 
+class StoppedError(MotionError):
+    """It was ended from outside: by Stop, by a silent client, or by the cameras' watch."""
+
+
 class DeviceError(StudioError):
     """An arm, camera or input device cannot be used."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QUndoStack
+from PySide6.QtGui import QGuiApplication, QUndoStack
 
 from studio.app.compute import Compute
 from studio.app.job import Job
@@ -64,6 +64,7 @@ class Desk(QObject):
         self.restock: Callable[[], object] = self.new_mess  # with what the workspace needs
         self.speed, self.rig = 1.0, Rig(self)
         self._summary: object = None
+        self._heard: object = None
         self.jobs.changed.connect(self.changed)
         self.jobs.failed.connect(self.notices.say)
         studio.on_frame.append(lambda frame: self.jobs.post(lambda: self.pictured.emit(frame)))
@@ -260,8 +261,17 @@ class Desk(QObject):
         self.notices.say("")
         self.jobs.start(TABLE, label, work_and_look, done, failed=self.report_failure)
 
+    def _share_escape(self) -> None:
+        """Tell the control process which of our windows has the keyboard."""
+        control, window = self.studio.control, QGuiApplication.focusWindow()
+        if window and QGuiApplication.platformName() == "xcb":
+            was, self._heard = self._heard, (control, window.winId())
+            if was != self._heard:
+                control.hear_escape(window.winId())
+
     def _poll(self) -> None:
         self.studio.control.beat()
+        self._share_escape()
         report, dead = self.studio.control.latest, self.studio.dead()
         if report is not None and report is not self.report:
             self.report = report

@@ -3,30 +3,29 @@
 import json
 import os
 import signal
-import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication
 
+from studio.app.children import Child
 from studio.app.job import Job
 from studio.control.commands import Nudge, Status
 from studio.control.controller import PERIOD
 from studio.project.setup import Setup, save_setup
+from studio.ui.finger import press_escape
 from studio.ui.launch import open_window
 from studio.ui.measure import p99_ms, spin
 
 FREEZES = 5
 
 
-def main(_: float, setup_json: str, stops: str) -> None:
+def main(_: float, setup_json: str, stops: str, seed: str) -> None:
     save_setup(setup := Setup.model_validate_json(setup_json))
-    window, rng = open_window(None)[1], np.random.default_rng(0)
-    desk = window.desk
+    window, rng = open_window(None)[1], np.random.default_rng(int(seed))
+    desk, finger = window.desk, Child("finger", press_escape, -10)
+    finger.start()
 
     def idle() -> bool:
         return desk.report is not None and not desk.jobs.running
@@ -34,7 +33,9 @@ def main(_: float, setup_json: str, stops: str) -> None:
     spin(lambda: idle() and window.library.skill)
     desk.rig.use(setup.table, setup.arm)
     spin(idle)
-    studio, skill, ticks = desk.studio, window.library.skill, list[float]()
+    window.activateWindow()
+    spin(window.isActiveWindow)
+    studio, skill, ticks, holds = desk.studio, window.library.skill, list[float](), set[float]()
     assert skill is not None
 
     def status() -> Status:
@@ -56,13 +57,9 @@ def main(_: float, setup_json: str, stops: str) -> None:
             move()
 
     def hold_after(began: float) -> float:
+        """Until the first hold: the window passes the same key on again, later."""
         spin(lambda: status().stopped and status().held_at > began)
-        return status().held_at - began
-
-    def press() -> None:
-        pressed.append(time.monotonic())
-        key = QEvent.Type.KeyPress, Qt.Key.Key_Escape, Qt.KeyboardModifier.NoModifier
-        desk.jobs.post(lambda: QApplication.sendEvent(window, QKeyEvent(*key)))
+        return min(held for held in holds.copy() if held > began) - began
 
     desk.jobs.start("arm", "", studio.arm)
     spin(lambda: idle() and desk.armed)
@@ -70,13 +67,13 @@ def main(_: float, setup_json: str, stops: str) -> None:
     again_and_again("solving", lambda job: studio.solve(job, skill, skill.demos[0].cloud))
     again_and_again("capturing", studio.observe)
     studio.control.listeners.append(lambda report: ticks.append(report.began))
+    studio.control.listeners.append(lambda report: holds.add(report.status.held_at))
     delays, frozen = list[float](), list[float]()
     for _ in range(int(stops)):
         move()
-        pressed = list[float]()
-        threading.Timer(rng.uniform(0.05, 0.2), press).start()
-        spin(pressed.__len__)
-        delays.append(hold_after(pressed[0]))
+        finger.connection.send(rng.uniform(0.05, 0.2))
+        spin(finger.connection.poll)
+        delays.append(hold_after(finger.connection.recv()))
     for _ in range(FREEZES):
         move()
         began = time.monotonic()
@@ -86,6 +83,7 @@ def main(_: float, setup_json: str, stops: str) -> None:
     figures: dict[str, Any] = {
         "stop_p99_ms": p99_ms(delays),
         "stop_median_ms": round(1000 * float(np.median(delays)), 1),
+        "stop_worst_ms": round(1000 * max(delays), 1),
         "frozen_hold_ms": round(1000 * max(frozen), 1),
         "loop_hz": round(1 / float(periods.mean()), 1),
         "jitter_p99_ms": p99_ms(np.abs(periods - PERIOD).tolist()),

@@ -83,9 +83,11 @@ class Rig:
         def work(job: Job) -> str:
             made = make(job)
             setup, said = made if isinstance(made, tuple) else (made, "")
-            setup.workcell()
-            save_setup(setup)
-            studio.configure(job, setup)
+            try:
+                studio.configure(job, setup)
+            finally:  # It may have been taken by then, even if a process has died.
+                if studio.setup is not before:
+                    save_setup(studio.setup)
             return said
 
         def done(said: str) -> None:

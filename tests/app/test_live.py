@@ -11,7 +11,7 @@ from studio.app.job import Job
 from studio.app.studio import Studio
 from studio.bench.tasks import TASKS, Truth
 from studio.control.commands import BackOut, Grip, LetGo, Nudge, Pause, Reach, Run, SetSpeed
-from studio.core.errors import DeviceError, MotionError, PlanError
+from studio.core.errors import DeviceError, MotionError, PlanError, StoppedError
 from studio.core.goal import Goal, Grasp
 from studio.core.plan import Plan
 from studio.core.pose import Pose
@@ -137,7 +137,7 @@ def test_something_new_near_the_rest_of_the_path_holds_the_arm(live, place, stop
 
     when(live, lambda now: now.progress > 0.05, intrude)
     if stops:
-        with pytest.raises(MotionError, match="near the arm's path"):
+        with pytest.raises(StoppedError, match="near the arm's path"):
             live.go(JOB, "Down", LOW)
         assert status(live).hand.position[2] > 0.25
     else:
@@ -155,12 +155,13 @@ def test_a_failed_camera_holds_the_arm_and_its_grip(live, monkeypatch):
         lambda now: now.step == "Carry",
         lambda: monkeypatch.setattr(live.sight._service.cameras, "capture", unplugged),
     )
-    with pytest.raises(MotionError, match="unplugged"):
+    with pytest.raises(StoppedError, match="unplugged"):
         live.execute(JOB, prepared)
     there = status(live).joints
     live.pause(JOB, 1)
     assert_allclose(status(live).joints, there, atol=0.01)
     assert status(live).grip is Grip.HOLDING
+    assert live.recorder.last.ending[0] == "stopped"
     live.run(JOB, LetGo())
     assert status(live).grip is Grip.OPEN
     assert status(live).stopped
@@ -174,6 +175,7 @@ def test_a_rack_that_is_10_mm_off_stops_the_insertion_and_the_hand_can_back_out(
     with pytest.raises(MotionError, match="unexpected load"):
         studio.execute(JOB, prepared)
     assert status(studio).grip is Grip.HOLDING
+    assert studio.recorder.last.ending[0] == "failed"
     assert np.quantile(loads[-9:], 0.5) < 60
     there = status(studio).hand.position
     studio.run(JOB, BackOut())
