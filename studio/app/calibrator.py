@@ -1,6 +1,6 @@
 """The hand-eye calibration of one camera, from its first sighting to the hover test."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -20,6 +20,7 @@ from studio.project.setup import CalibrationRecord, Setup
 
 POSES = 16
 TURN, SHIFT = np.radians(22), 0.065  # the latter as a share of the workspace's length
+PITCH, ROLL = np.radians([30, 26])  # for a wrist camera on five joints
 STEADY = 0.3
 HOVER = 0.02
 
@@ -88,17 +89,14 @@ class Calibrator:
         if self._start:
             studio.go(job, "Show the board", self._start)
         first = self.capture(job).hand
-        for number, pose in enumerate([*self._poses(first), first]):
+        for number in range(POSES - 1):
             job.report(number / POSES)
-            studio.require_no_stop(stops)
-            try:
-                studio.run(job.quietly(), Reach(pose))
-                studio.pause(job, STEADY)
-                if pose is not first:
+            for share in (1.0, 0.6):  # If the board is out of sight, it tries nearer the start.
+                self._reach(job, self._pose(first, number, share), stops)
+                with suppress(InputError):
                     job.report(self.capture(job.quietly()))
-            except (MotionError, InputError):  # Out of reach or out of sight: others will do.
-                if (status := studio.report(job).status).stopped or not status.armed:
-                    raise
+                    break
+        self._reach(job, first, stops)
 
     def solve(self, job: Job) -> HandEye:
         arguments = self.sightings, self.camera.on_wrist, self.square
@@ -115,14 +113,29 @@ class Calibrator:
         )
         return setup.with_camera(self.camera.name, calibration=record)
 
-    def _poses(self, first: Pose) -> Iterator[Pose]:
+    def _reach(self, job: Job, pose: Pose, stops: int) -> None:
+        """As far towards it as the arm can go, which serves as well."""
+        studio = self._studio
+        studio.require_no_stop(stops)
+        try:
+            studio.run(job.quietly(), Reach(pose))
+        except MotionError:
+            if (status := studio.report(job).status).stopped or not status.armed:
+                raise
+        studio.pause(job, STEADY)
+
+    def _pose(self, first: Pose, index: int, share: float) -> Pose:
         """A wrist camera turns about the table under it, to keep the board in view."""
         reach = SHIFT * float(np.ptp(self._studio.cell.workspace[:, 0]))
         pivot = Pose.of(first.position * (1, 1, not self.camera.on_wrist))
-        for index in range(POSES - 1):
-            a, b = 2 * np.pi * index / (POSES - 1), 4 * np.pi * index / (POSES - 1)
-            turn = Pose.turn(TURN * np.array([np.cos(a), np.sin(a), 1.3 * np.sin(b + 1)]))
-            shift = reach * np.array([np.cos(b), np.sin(b), 0.4 + 0.6 * np.cos(1.5 * b)])
-            if self.camera.on_wrist:
-                shift *= (0.8, 0.8, 1)
-            yield Pose.of(shift) @ pivot @ turn @ pivot.inverse() @ first
+        a, b = 2 * np.pi * index / (POSES - 1), 4 * np.pi * index / (POSES - 1)
+        turn = Pose.turn(share * TURN * np.array([np.cos(a), np.sin(a), 1.3 * np.sin(b + 1)]))
+        shift = reach * np.array([np.cos(b), np.sin(b), 0.4 + 0.6 * np.cos(1.5 * b)])
+        if self.camera.on_wrist:
+            shift *= (0.8, 0.8, 1)
+        if self.camera.on_wrist and len(self._studio.robot.home) < 6:
+            # It cannot tilt sideways, so it tilts fully within its own plane, and then rolls.
+            across = unit(np.cross((0, 0, 1), first.position - self._studio.robot.base.position))
+            tilt = Pose.turn(share * PITCH * np.cbrt(np.sin(a + 0.3)) * across)
+            turn = tilt @ Pose.turn((0, 0, share * ROLL * np.sin(1.5 * b + 1)))
+        return Pose.of(share * shift) @ pivot @ turn @ pivot.inverse() @ first

@@ -1,6 +1,6 @@
 """Notices what has come near the rest of the arm's path since a motion began."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -26,6 +26,20 @@ def _beyond(points: Array, known: KDTree, margin: float) -> Array:
     return points[np.asarray(known.query(points, distance_upper_bound=margin)[0]) > margin]
 
 
+def _swings(cell: Workcell, expected: Expected) -> Iterator[tuple[Array, float]]:
+    """The balls that an object stays in once it is let go on a peg, as it swings and slides."""
+    if not len(expected.carried):
+        return
+    across, points = np.linalg.norm(np.ptp(expected.carried, axis=0)), expected.displaced
+    for fixture in (each for each in cell.fixtures.values() if each.contact == "peg"):
+        gaps = np.min([solid.distance(points, KNOWN) for solid in fixture.solids], axis=0)
+        if gaps.min() < KNOWN:
+            reach = np.linalg.norm(points - (pivot := points[gaps.argmin()]), axis=1)
+            down = -fixture.anchor.rotation @ fixture.approach
+            for share in (0, 0.5, 1):
+                yield pivot + share * down, float(reach[reach <= across].max()) + KNOWN
+
+
 class Lookout:
     """For one motion. What its first frames show is taken to have been planned round."""
 
@@ -34,6 +48,7 @@ class Lookout:
         self._displaced = KDTree(expected.displaced)
         size = np.ptp(expected.carried, axis=0).max() if len(expected.carried) else 0
         self._swing = max(SWING, 0.8 * float(size))
+        self._swings = list(_swings(cell, expected))
         self._known: KDTree | None = None
 
     def is_clear(self, frames: Sequence[Frame], lately: Sequence[Posture], ahead: Array) -> bool:
@@ -48,6 +63,8 @@ class Lookout:
             self._known = KDTree(np.vstack([points, expected.obstacles]))
             return True
         points = _beyond(_beyond(points, self._known, KNOWN), self._displaced, self._swing)
+        for pivot, reach in self._swings:
+            points = points[np.linalg.norm(points - pivot, axis=1) > reach]
         for solid in (solid for each in self._cell.fixtures.values() for solid in each.solids):
             points = points[solid.distance(points, KNOWN) >= KNOWN]
         carried = [self._robot.hand(joints).apply(expected.carried) for joints, _ in lately]
