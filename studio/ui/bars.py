@@ -25,7 +25,8 @@ class TopBar(QToolBar):
             QSlider(Qt.Orientation.Horizontal), minimum=5, maximum=100, value=100
         )
         self.speed.setFixedWidth(130)
-        self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.speed.setAccessibleName("Speed")
         self._share = label("100%", "muted")
         self._share.setFixedWidth(40)
         self.stop = button("STOP   Esc", desk.stop, "stop")

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QTabBar, QWidget
 from studio.core.piece import Tabletop
 from studio.core.rect import Rect, corners
 from studio.ui import drags
+from studio.ui.pointer import Pointer
 from studio.ui.sketch import Lens, Sketch
 from studio.ui.theme import Theme
 from studio.ui.tidying import Tidying
-from studio.ui.widgets import column, configured, label, row
+from studio.ui.widgets import column, label, row, tab_bar
 
 REACH_PIXELS = 8
 CLICK_PIXELS = 4
@@ -28,8 +29,7 @@ class Canvas(QWidget):
         self._pressed = QPointF()
         self._dragged: Rect | None = None
         self.setMinimumSize(260, 160)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setAccessibleName("The table from above")
+        Pointer(self, "The table from above", self._landmarks)
         for signal in (tidying.changed, tidying.draft.selected, theme.changed):
             signal.connect(self.update)
         tabs.currentChanged.connect(lambda: self.update())
@@ -39,6 +39,12 @@ class Canvas(QWidget):
         table = self._draft.table
         assert table is not None
         return Lens(table.view or Rect.between((0, 0), table.size), self.size(), 8)
+
+    def _landmarks(self) -> list[QPointF]:
+        table, layout = self._draft.table, self._tidying.preview.layout
+        targets = layout.targets if layout and self._tabs.currentIndex() else {}
+        pieces = table.pieces if table else ()
+        return [self.lens.pixel(targets.get(piece.name, piece.rect).centre) for piece in pieces]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -133,9 +139,7 @@ class Board(QWidget):
     def __init__(self, tidying: Tidying, theme: Theme) -> None:
         super().__init__()
         self._tidying = tidying
-        self.tabs = configured(QTabBar(), drawBase=False, focusPolicy=Qt.FocusPolicy.NoFocus)
-        self.tabs.addTab("Detections")
-        self.tabs.addTab("Layout")
+        self.tabs = tab_bar("What the table shows", "Detections", "Layout")
         self.canvas, self._hint = (
             Canvas(tidying, theme, self.tabs),
             label(_HINTS[0], "pane", wrap=True),

@@ -11,6 +11,7 @@ from studio.core.frame import Calibration
 from studio.core.rect import Rect, corners
 from studio.ui.desk import Desk
 from studio.ui.figures import Figures
+from studio.ui.pointer import Pointer
 from studio.ui.setting_up import SettingUp
 from studio.ui.sketch import Lens, Sketch
 from studio.ui.theme import Theme
@@ -21,7 +22,7 @@ class CameraCanvas(QWidget):
         super().__init__()
         self._desk, self._flow, self._figures, self._theme = desk, flow, figures, theme
         self.setMinimumWidth(200)
-        self.setAccessibleName("Camera picture")
+        Pointer(self, "The camera's picture", drags=False)
         flow.pictured.connect(self.update)
         flow.changed.connect(self.update)
 

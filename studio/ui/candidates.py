@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QSizePolicy,
     QStackedWidget,
-    QTabBar,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -19,7 +18,7 @@ from studio.ui.actions import Actions
 from studio.ui.solve_view import SolveView
 from studio.ui.solving import Solving
 from studio.ui.theme import Theme
-from studio.ui.widgets import action_button, column, configured, label, panel, row
+from studio.ui.widgets import action_button, column, configured, label, panel, row, tab_bar
 
 
 class Candidates(QWidget):
@@ -32,11 +31,9 @@ class Candidates(QWidget):
         super().__init__()
         self._solving, self._view, self._actions, self._theme = solving, view, actions, theme
         self._listed: tuple[Solution | None, str] | None = None
-        self.tabs = configured(QTabBar(), drawBase=False, focusPolicy=Qt.FocusPolicy.NoFocus)
-        self.tabs.addTab("Grasps")
-        self.tabs.addTab("Placements")
-        self.tabs.addTab("Field")
+        self.tabs = tab_bar("What is listed", "Grasps", "Placements", "Field")
         self.table = configured(QTreeWidget(), rootIsDecorated=False, uniformRowHeights=True)
+        self.table.setAccessibleName("Candidates")
         self.table.setHeaderLabels(["Rank", "Distance", "Misfit", ""])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.setMinimumHeight(70)

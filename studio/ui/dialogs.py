@@ -29,6 +29,7 @@ class FormDialog(QDialog):
         form = QFormLayout(self)
         for name, field in rows.items():
             form.addRow(name, field)
+            field.setAccessibleName(name)
             if isinstance(field, QSpinBox):
                 field.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         form.addRow(self.problem)

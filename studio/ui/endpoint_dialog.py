@@ -45,6 +45,7 @@ class EndpointDialog(QDialog):
         form = QFormLayout(self)
         for name, field in (("Endpoint", self.url), ("Model", self.model), ("Key", self._key)):
             form.addRow(name, field)
+            field.setAccessibleName(name)
         form.addRow(self._note)
         form.addRow(buttons)
         buttons.accepted.connect(self._use)

@@ -1,7 +1,7 @@
 """The Solve workspace's Field tab: what to draw, follow mode, the query points and the model."""
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QSpinBox, QWidget
 
 from studio.ndf.solution import ROLES, Role
 from studio.project.records import MAX_OFFSET, SIGMAS, QueriesRecord
@@ -14,16 +14,24 @@ from studio.ui.panes import Panes
 from studio.ui.solving import Solving
 from studio.ui.theme import Theme
 from studio.ui.training_dialog import TrainingDialog
-from studio.ui.widgets import action_button, button, column, configured, label, row
+from studio.ui.widgets import (
+    action_button,
+    button,
+    column,
+    combo,
+    configured,
+    label,
+    leave_on_enter,
+    row,
+)
 
 MENU = "Pose search"
 
 
 def _millimetres(prefix: str, low: float, high: float, tip: str) -> QSpinBox:
     box = configured(
-        QSpinBox(), prefix=prefix, keyboardTracking=False, focusPolicy=Qt.FocusPolicy.ClickFocus,
-        toolTip=tip,
-    )  # fmt: skip
+        QSpinBox(), prefix=prefix, keyboardTracking=False, toolTip=tip, accessibleName=tip
+    )
     box.setRange(round(1000 * low), round(1000 * high))
     box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
     return box
@@ -82,12 +90,14 @@ class FieldPanel(QWidget):
         actions.add(
             MENU, "Use the shipped model", lambda: library.use_model(None), hindrance=as_shipped
         )
-        self.role = configured(QComboBox(), focusPolicy=Qt.FocusPolicy.NoFocus)
-        self.role.addItems(["Grasp", "Placement"])
+        self.role = combo("Whose query points", ["Grasp", "Placement"], 7)
         self.size_mm = _millimetres("σ ", *SIGMAS, "How far the query points spread")
         self.offsets = [
             _millimetres(
-                f"{axis} ", -MAX_OFFSET, MAX_OFFSET, f"Their shift along the pose's {axis}"
+                f"{axis} ",
+                -MAX_OFFSET,
+                MAX_OFFSET,
+                f"The query points' shift along the pose's {axis}",
             )
             for axis in "xyz"
         ]
@@ -109,7 +119,7 @@ class FieldPanel(QWidget):
         )
         for box in (self.size_mm, *self.offsets):
             box.valueChanged.connect(self._save)
-            box.editingFinished.connect(box.clearFocus)
+            leave_on_enter(box)
         self.role.currentIndexChanged.connect(self._fill)
         library.changed.connect(self._fill)
         following.changed.connect(lambda: self._follow.setChecked(following.active))

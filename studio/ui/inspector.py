@@ -34,6 +34,7 @@ class Inspector(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(316)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._steps = {workspace: StepList(theme, workspace.steps) for workspace in workspaces}
         self._workspace, self._header = workspaces[0], header
         self.primary, self.hint = button("", self._press, "primary"), label(role="muted", wrap=True)

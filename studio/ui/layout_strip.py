@@ -35,9 +35,7 @@ class Thumbnail(QAbstractButton):
         view = layout.box._replace(length=sides[0], width=sides[1])  # All are drawn at one scale.
         with QPainter(self) as painter:
             sketch = Sketch(painter, Lens(view, self.size() - QSize(0, CAPTION - 6), 8), theme)
-            painter.setPen(
-                QPen(QColor(theme["accent" if chosen or self.hasFocus() else "line"]), 1 + chosen)
-            )
+            painter.setPen(QPen(QColor(theme["accent" if chosen else "line"]), 1 + chosen))
             painter.setBrush(QColor(theme["raised"]))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 5, 5)
             painter.setPen(theme["text" if chosen else "muted"])

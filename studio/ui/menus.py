@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMessageBox, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMessageBox, QToolBar, QWidget
 
 from studio.app.job import Job
 from studio.app.sight import Sight
@@ -21,6 +21,7 @@ from studio.ui.feed import Feed
 from studio.ui.library import Library
 from studio.ui.panes import Panes
 from studio.ui.theme import Theme
+from studio.ui.widgets import add_tool
 
 LAYOUTS = {
     "One pane": (("perspective",), "square-outline"),
@@ -237,8 +238,7 @@ def table_bar(actions: Actions) -> QToolBar:
         if number:
             bar.addSeparator()
         for name in names:
-            bar.addAction(actions[name])
-            tool = bar.widgetForAction(actions[name])
-            if number < 2 and isinstance(tool, QToolButton):
+            tool = add_tool(bar, actions[name])
+            if number < 2:
                 tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return bar

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 
 _GL_RENDERER, _GL_VERSION = 0x1F01, 0x1F02
@@ -11,6 +12,7 @@ _GL_RENDERER, _GL_VERSION = 0x1F01, 0x1F02
 def prepare() -> None:
     """Call before the application exists."""
     os.environ.setdefault("QT_QPA_PLATFORM", "xcb")
+    QGuiApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
     surface = QSurfaceFormat()
     surface.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     surface.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)

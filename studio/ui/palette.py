@@ -16,7 +16,10 @@ from PySide6.QtWidgets import (
 
 from studio.ui.actions import Actions
 from studio.ui.keyboard import key_legend
+from studio.ui.pointer import HOW
 from studio.ui.widgets import column, configured, label
+
+_TABBING = "Tab goes through the controls, and Enter presses one."
 
 
 def _entries(menu: QMenu, path: str) -> Iterator[tuple[str, str, QAction]]:
@@ -64,6 +67,8 @@ class Palette(QDialog):
         if keys_only:
             layout.addWidget(label("TELEOP, IN TEACH AND SETUP", "heading"))
             layout.addLayout(key_legend())
+            layout.addWidget(label("WITHOUT A MOUSE", "heading"))
+            layout.addWidget(label(f"{_TABBING} In a view: {HOW} + and − zoom.", "muted", True))
         layout.setContentsMargins(10, 10, 10, 10)
         self.setLayout(layout)
         self.resize(540, 560 if keys_only else 400)

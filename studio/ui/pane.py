@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 import pyvista
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 from pyvistaqt import QtInteractor
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
@@ -20,6 +20,8 @@ from studio.ui.widgets import column, label
 
 CLICK_PIXELS = 4
 _BACKDROP_DEPTH = 2.5
+_ZOOM_KEYS = {ord("+"): 120, ord("="): 120, ord("-"): -120}
+_TAB_KEYS = Qt.Key.Key_Tab, Qt.Key.Key_Backtab
 _Type = QEvent.Type
 
 
@@ -46,6 +48,9 @@ class Pane(QWidget):
         self.stale, self.frames = True, 0
         self.title = label(name.capitalize(), "pane")
         self.plotter = QtInteractor(self, multi_samples=4 if smooth else 0, lighting="none")
+        # In a window of its own. Otherwise OpenGL composes the whole main window for any label
+        # that changes, which takes 12 ms in software.
+        self.plotter.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         self.plotter.setAcceptDrops(False)
         self.plotter.setMinimumSize(120, 90)
         layout = column(self.title, spacing=0)
@@ -128,14 +133,21 @@ class Pane(QWidget):
             self._on_mouse(event, np.array([event.position().x(), event.position().y()]))
             return True
         if isinstance(event, QWheelEvent):
-            if not self.view.fixed:
-                pixel = np.array([event.position().x(), event.position().y()])
-                self.view.zoom(0.999 ** event.angleDelta().y(), pixel, self.pixels)
-                self.invalidate()
+            self._zoom(event.angleDelta().y(), np.array(event.position().toTuple()))
             return True
         if event.type() == _Type.Resize:
             self.invalidate()
-        return event.type() in (_Type.KeyPress, _Type.KeyRelease)
+        if isinstance(event, QKeyEvent) and event.type() != _Type.ShortcutOverride:
+            if event.type() == _Type.KeyPress and event.key() in _ZOOM_KEYS:
+                self._zoom(_ZOOM_KEYS[event.key()], self.pixels / 2)
+            return event.type() == _Type.KeyRelease or event.key() not in _TAB_KEYS
+        return False
+
+    def _zoom(self, eighths: int, pixel: Array) -> None:
+        """By as many eighths of a degree of the wheel."""
+        if not self.view.fixed:
+            self.view.zoom(0.999**eighths, pixel, self.pixels)
+            self.invalidate()
 
     def _on_mouse(self, event: QMouseEvent, pixel: Array) -> None:
         left = event.button() == Qt.MouseButton.LeftButton
@@ -148,6 +160,7 @@ class Pane(QWidget):
                 self.tool.release()
             elif (
                 left
+                and not event.modifiers()
                 and self._pressed is not None
                 and np.abs(pixel - self._pressed).max() < CLICK_PIXELS
             ):

@@ -1,8 +1,9 @@
 """One, two or four 3D panes, drawn in turn so that the window never stalls."""
 
 import time
+from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter
 
 from studio.core.arrays import Array
@@ -10,6 +11,7 @@ from studio.core.frame import Frame
 from studio.core.workcell import Mat
 from studio.ui import opengl
 from studio.ui.pane import Pane, Tool
+from studio.ui.pointer import Pointer
 from studio.ui.stage import Stage
 from studio.ui.theme import Theme
 from studio.ui.viewpoint import Viewpoint
@@ -36,6 +38,7 @@ class Panes(QSplitter):
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._draw_next)
         self.panes: dict[str, Pane] = {}
+        self.landmarks: Callable[[], list[Array]] = list  # a point on each object
         self.main = self._make("perspective")
         self.shown: tuple[str, ...] = ()
         self.arrange(("perspective",))
@@ -45,7 +48,8 @@ class Panes(QSplitter):
         left, right = self._columns
         for name in views:
             holder = left if name == "perspective" or name in views[3:] else right
-            holder.addWidget(self.panes.get(name) or self._make(name))
+            if holder.indexOf(pane := self.panes.get(name) or self._make(name)) < 0:
+                holder.addWidget(pane)
         for name, pane in self.panes.items():
             pane.setVisible(name in views)
         self.main.title.setVisible(len(views) > 1)
@@ -93,6 +97,11 @@ class Panes(QSplitter):
         self.panes[name] = pane = Pane(name, self._stage, self._theme, self._smooth)
         pane.view = Viewpoint.preset(name, self._mat)
         pane.tool, self._drawn[name] = self._tool, 0.0
+        Pointer(
+            pane.plotter,
+            f"{name.capitalize()} view",
+            lambda: [QPointF(*pane.project(point).tolist()) for point in self.landmarks()],
+        )
         pane.clicked.connect(self.clicked)
         pane.invalidated.connect(self._schedule)
         return pane

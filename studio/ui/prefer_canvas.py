@@ -1,11 +1,12 @@
 """The camera's picture with its marks, moves and ghosts. It takes the operator's clicks."""
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from studio.core.piece import hex_colour
+from studio.ui.pointer import Pointer
 from studio.ui.preferring import Preferring
 from studio.ui.sketch import Lens, Sketch
 from studio.ui.theme import Theme
@@ -18,8 +19,7 @@ class PreferCanvas(QWidget):
         super().__init__()
         self._preferring, self._theme = preferring, theme
         self.setMinimumSize(260, 160)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setAccessibleName("The camera's picture")
+        Pointer(self, "The camera's picture", self._landmarks, drags=False)
         preferring.changed.connect(self.update)
         theme.changed.connect(self.update)
 
@@ -27,6 +27,10 @@ class PreferCanvas(QWidget):
     def lens(self) -> Lens | None:
         table = self._preferring.table
         return Lens(table.view, self.size(), 8) if table and table.view else None
+
+    def _landmarks(self) -> list[QPointF]:
+        table, lens = self._preferring.table, self.lens
+        return [lens.pixel(piece.rect.centre) for piece in table.pieces] if table and lens else []
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (lens := self.lens):

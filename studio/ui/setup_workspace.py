@@ -26,7 +26,7 @@ from studio.ui.stage import Prop, Stage, dots, lines
 from studio.ui.table_tab import TableTab
 from studio.ui.teleop import Teleop
 from studio.ui.theme import Theme
-from studio.ui.widgets import action_button, button, column, label, panel, row
+from studio.ui.widgets import action_button, button, column, configured, label, panel, row
 
 _EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
 
@@ -57,7 +57,7 @@ class SetupPanels(QObject):
             self.limits,
         ]
         self.tabs = QTabWidget(documentMode=True)
-        self.tabs.tabBar().setDrawBase(False)
+        configured(self.tabs.tabBar(), drawBase=False, accessibleName="Setup")
         for tab in self.pages:
             self.tabs.addTab(tab.page, tab.title)
         self._title, self._touches, self._in_wizard = (

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
@@ -16,7 +15,7 @@ from studio.ui.actions import Actions
 from studio.ui.desk import Desk
 from studio.ui.dialogs import FormDialog
 from studio.ui.library import Library
-from studio.ui.widgets import column, configured, label, row
+from studio.ui.widgets import column, combo, configured, label, leave_on_enter, row
 
 
 class SkillDialog(FormDialog):
@@ -46,14 +45,9 @@ class SkillBox(QWidget):
     def __init__(self, desk: Desk, library: Library, actions: Actions) -> None:
         super().__init__()
         self._desk, self._library = desk, library
-        self.skills = configured(
-            QComboBox(), focusPolicy=Qt.FocusPolicy.NoFocus, placeholderText="No skills yet"
-        )
-        self.skills.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.skills = configured(combo("Skill"), placeholderText="No skills yet")
         self.force = configured(
-            QSpinBox(), suffix=" N", keyboardTracking=False, focusPolicy=Qt.FocusPolicy.ClickFocus
+            QSpinBox(), suffix=" N", keyboardTracking=False, accessibleName="Grip force"
         )
         self.force.setRange(1, int(desk.studio.robot.max_force))
         self.force.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
@@ -65,7 +59,7 @@ class SkillBox(QWidget):
         def without_project() -> str:
             return desk.locked or ("" if library.project else "Open a project first.")
 
-        add = configured(QToolButton(), focusPolicy=Qt.FocusPolicy.NoFocus)
+        add = QToolButton()
         add.setDefaultAction(
             actions.add("Edit", "New skill…", self._new, "Ctrl+N", "plus", without_project)
         )
@@ -83,7 +77,7 @@ class SkillBox(QWidget):
         )
         self.skills.activated.connect(lambda: library.choose(self.skills.currentData()))
         self.force.valueChanged.connect(self._set_force)
-        self.force.editingFinished.connect(self.force.clearFocus)
+        leave_on_enter(self.force)
         library.changed.connect(self._fill)
         desk.changed.connect(self._lock)
 

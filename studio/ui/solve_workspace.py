@@ -28,10 +28,11 @@ _TICKS = 500
 class Scrubbed(QWidget):
     """A plot over a slider and its caption."""
 
-    def __init__(self, plot: Plot) -> None:
+    def __init__(self, name: str, plot: Plot) -> None:
         super().__init__()
         self.plot, self.caption = plot, label(role="muted")
         self.slider = configured(QSlider(Qt.Orientation.Horizontal), enabled=False)
+        self.slider.setAccessibleName(name)
         self.caption.setFixedWidth(124)
         layout = column(plot, row(self.slider, self.caption), spacing=2)
         layout.setStretch(0, 1)
@@ -52,7 +53,8 @@ class Losses(Scrubbed):
     def __init__(self, solving: Solving, view: SolveView, theme: Theme) -> None:
         legend = [("grasp", "grasp"), ("placement", "anchor")]
         super().__init__(
-            Plot(theme, "SEARCH · loss of each start", "Press Solve to watch the search.", legend)
+            "Replay the search",
+            Plot(theme, "SEARCH · loss of each start", "Press Solve to watch the search.", legend),
         )
         self._solving, self._view, self._plotted = solving, view, 0
         self.slider.valueChanged.connect(
@@ -87,11 +89,12 @@ class PlanTimeline(Scrubbed):
 
     def __init__(self, desk: Desk, solving: Solving, view: SolveView, theme: Theme) -> None:
         super().__init__(
+            "Preview the plan",
             Plot(
                 theme,
                 "PLAN · joint angles, ° over s",
                 "The plan appears here, before anything moves.",
-            )
+            ),
         )
         self._solving, self._view = solving, view
         self._plan: Plan | None = None

@@ -82,6 +82,12 @@ class TableView(QObject):
         if hits:
             self._desk.select(min(hits, key=lambda hit: hit[0])[1])
 
+    def landmarks(self) -> list[Array]:
+        """Each observed object's most central point."""
+        scene = self._desk.scene if self._desk.current else None
+        clouds = [item.points for item in scene.objects] if scene else []
+        return [at[np.linalg.norm(at - at.mean(axis=0), axis=1).argmin()] for at in clouds]
+
     def _build(self) -> None:
         studio = self._desk.studio
         self._stage.clear()

@@ -11,7 +11,7 @@ from studio.project.takes import MAX_NOTE, Mark
 from studio.ui.actions import Actions
 from studio.ui.reviewing import Reviewing
 from studio.ui.theme import Theme
-from studio.ui.widgets import action_button, column, configured, label, panel, row
+from studio.ui.widgets import action_button, column, configured, label, leave_on_enter, panel, row
 
 
 def _facts(entry: Entry) -> str:
@@ -32,8 +32,8 @@ def _facts(entry: Entry) -> str:
 
 def _field(hint: str, most: int) -> QLineEdit:
     field = QLineEdit(placeholderText=hint, maxLength=most)
-    field.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-    field.returnPressed.connect(field.clearFocus)
+    field.setAccessibleName(hint.partition(":")[0])
+    leave_on_enter(field)
     return field
 
 
@@ -50,6 +50,7 @@ class TakeDetails(QWidget):
         self.label, self.note = _field("Label", MAX_NAME), _field("Note", MAX_NOTE)
         self.mark = _field("Mark this moment: type, and press Enter", MAX_NOTE)
         self.moments = configured(QListWidget(), uniformItemSizes=True, minimumHeight=44)
+        self.moments.setAccessibleName("Events and marks")
         self.moments.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.moments.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.moments.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)

@@ -12,7 +12,6 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
-    QComboBox,
     QHeaderView,
     QLineEdit,
     QTableView,
@@ -25,7 +24,7 @@ from studio.app.catalogue import Entry, Rate, rates
 from studio.ui.library import Library
 from studio.ui.reviewing import Reviewing
 from studio.ui.theme import Theme
-from studio.ui.widgets import column, configured, label, row
+from studio.ui.widgets import column, combo, configured, label, row
 
 COLOURS = {"demo": "accent", "worked": "good", "failed": "bad"}  # The rest are warnings.
 _COLUMNS = {"When": 98, "Skill or job": 0, "Result": 86, "Arm": 42, "Label": 68}  # and widths
@@ -85,25 +84,20 @@ def _share(rate: Rate | None) -> str:
     return f"{rate.worked / rate.judged:.0%}  ({rate.worked} of {rate.judged})"
 
 
-def _choice(*texts: str) -> QComboBox:
-    box = configured(QComboBox(), focusPolicy=Qt.FocusPolicy.NoFocus, minimumContentsLength=6)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.addItems(texts)
-    return box
-
-
 class TakeList(QWidget):
     def __init__(self, library: Library, reviewing: Reviewing, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("panel")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._library, self._reviewing, self._filling = library, reviewing, False
-        self.names, self.kinds, self.origins = _choice(), _choice(*_KINDS), _choice(*_ORIGINS)
+        self.names, self.kinds = combo("Skill or job"), combo("Kind of take", _KINDS)
+        self.origins = combo("Real or simulated", _ORIGINS)
         self.search = QLineEdit(placeholderText="Search labels, notes and messages")
-        self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.search.setAccessibleName("Search")
         self._count = label(role="muted")
         self._rows = _Rows(self, theme)
         self.table = table = configured(_Table(), showGrid=False, wordWrap=False)
+        table.setAccessibleName("Demos and runs")
         table.setModel(self._rows)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setTabKeyNavigation(False)
@@ -120,7 +114,7 @@ class TakeList(QWidget):
         self.rates.setHeaderLabels(["SUCCESS RATE", "Simulated", "Real"])
         self.rates.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.rates.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        self.rates.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.rates.setAccessibleName("Success rates")
         self.rates.setToolTip("Runs with no verdict do not count. Yours counts over the studio's.")
         layout = column(row(self.names, self.kinds, self.origins), row(self.search, self._count))
         for part in (table, self._empty):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from studio.app.ticks import Tick
 from studio.core.arrays import Array, Image
@@ -13,7 +13,7 @@ from studio.ui.actions import Actions
 from studio.ui.plots import JOINT_COLOURS, Plot
 from studio.ui.reviewing import Reviewing
 from studio.ui.theme import Theme
-from studio.ui.widgets import column, configured, label, row
+from studio.ui.widgets import column, combo, label, row
 
 GRAB_PIXELS = 5
 _NOTHING = "Select a demo or a run to play it here."
@@ -33,7 +33,8 @@ class Track(QWidget):
         self._reviewing, self._plot, self._theme = reviewing, plot, theme
         self._trimming: int | None = None  # which end is being dragged
         self.setFixedHeight(24)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("Time in the take")
         self.setToolTip("Drag, or press ← and →. Drag a handle below the track to trim.")
         for signal in (reviewing.changed, reviewing.sought, plot.resized):
             signal.connect(self.update)
@@ -101,7 +102,7 @@ class Track(QWidget):
         if event.key() in shifts:
             self._reviewing.seek(self._reviewing.time + shifts[event.key()])
         else:
-            event.ignore()
+            super().keyPressEvent(event)
 
 
 class CameraPicture(QWidget):
@@ -145,9 +146,8 @@ class TakeTimeline(QWidget):
         self.plot = Plot(theme, "", _NOTHING)
         self.track, self.clock = Track(reviewing, self.plot, theme), label(role="muted")
         self.cameras = [CameraPicture(), CameraPicture()]
-        self.curves = configured(QComboBox(), focusPolicy=Qt.FocusPolicy.NoFocus)
-        self.curves.addItems(list(_PLOTS))
-        self._play = configured(QToolButton(), focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.curves = combo("What is plotted", _PLOTS, 22)
+        self._play = QToolButton()
         self._play.setDefaultAction(actions["Play or pause"])
         self.clock.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading = row(self._play, self.clock, self.curves)

@@ -32,6 +32,7 @@ class DemoList(QWidget):
         self.list = configured(
             QListWidget(), iconSize=QSize(88, 88), viewMode=QListWidget.ViewMode.IconMode
         )
+        self.list.setAccessibleName("Demos")
         self.list.setGridSize(QSize(100, 116))
         self.list.setUniformItemSizes(True)
         self.list.setWrapping(False)

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QSlider, QSpinBox, QWidget
 
 from studio.knolling.wishes import ORDERS
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
 from studio.ui.menus import arm_names
 from studio.ui.tidying import Tidying
-from studio.ui.widgets import action_button, column, configured, label, row
+from studio.ui.widgets import action_button, column, combo, configured, label, row
 
 WIDEST_GAP = 60
 
@@ -21,7 +21,7 @@ class Source(QWidget):
     def __init__(self, desk: Desk, tidying: Tidying, actions: Actions) -> None:
         super().__init__()
         self._desk, self._tidying = desk, tidying
-        self.arm = configured(QComboBox(), accessibleName="Arm")
+        self.arm = combo("Arm")
         for cell, name in arm_names().items():
             self.arm.addItem(name, cell)
         self._file = label(role="title")
@@ -29,6 +29,7 @@ class Source(QWidget):
         self.width_mm = configured(
             QSpinBox(), minimum=50, maximum=3000, suffix=" mm", keyboardTracking=False
         )
+        self.width_mm.setAccessibleName("Width across the whole photo")
         self.width_mm.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self._scale = label("Across the whole photo:", "muted")
         self._back = action_button(actions["Back to the camera"], "Close")
@@ -67,7 +68,7 @@ class Style(QWidget):
     def __init__(self, tidying: Tidying) -> None:
         super().__init__()
         self._tidying, draft = tidying, tidying.draft
-        self.order = configured(QComboBox(), accessibleName="Order")
+        self.order = combo("Order")
         for name, (caption, _) in ORDERS.items():
             self.order.addItem(caption, name)
         self.order.activated.connect(

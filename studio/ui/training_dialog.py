@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QSpinBox, QWidget
 
 from studio.app.field_training import SCRATCH, TUNING, Course, Skipped, Trainer
 from studio.app.job import Job
@@ -19,7 +19,7 @@ from studio.ui.dialogs import ask_path
 from studio.ui.library import Library
 from studio.ui.plots import Plot
 from studio.ui.theme import Theme
-from studio.ui.widgets import button, column, configured, label, row
+from studio.ui.widgets import button, column, combo, configured, label, row
 
 KIND = "train"
 
@@ -52,9 +52,11 @@ class TrainingDialog(QDialog):
         self._problem = ""
         self._chosen, self.status = label(wrap=True), label(role="muted", wrap=True)
         self._choose = button("Choose…", lambda: ask_path(self, "Meshes", "", self._set_folder))
-        self.base = QComboBox()
-        self.base.addItems(["The shipped model: minutes", "Random weights: about an hour"])
+        self.base = combo(
+            "Start from", ["The shipped model: minutes", "Random weights: about an hour"]
+        )
         self.steps = configured(QSpinBox(), minimum=1, maximum=10**6, value=TUNING[1])
+        self.steps.setAccessibleName("Steps")
         self.steps.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.loss = Plot(theme, "LOSS over steps", "The loss appears here while it trains.")
         self.error = Plot(theme, "HELD-OUT ERROR · mm", "And the error on unseen meshes.")

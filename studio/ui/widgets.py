@@ -1,11 +1,24 @@
 """Small widgets and layouts that the panels share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QTabBar,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
 
 from studio.ui.notices import Notices
 from studio.ui.theme import Theme
@@ -29,10 +42,42 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 def button(text: str, act: Callable[[], object], name: str = "") -> QPushButton:
-    """Without focus, so that Space and Enter never press it unasked."""
-    widget = configured(QPushButton(text), objectName=name, focusPolicy=Qt.FocusPolicy.NoFocus)
+    """A click does not give it the focus, so that Space and Enter never press it unasked."""
+    widget = configured(QPushButton(text), objectName=name, focusPolicy=Qt.FocusPolicy.TabFocus)
+    widget.setAutoDefault(False)
     widget.clicked.connect(lambda: act())
     return widget
+
+
+def combo(name: str, entries: Iterable[str] = (), letters: int = 6) -> QComboBox:
+    """It does not widen its panel to fit an entry of more than so many `letters`."""
+    box = configured(QComboBox(), accessibleName=name, focusPolicy=Qt.FocusPolicy.TabFocus)
+    box.setMinimumContentsLength(letters)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.addItems(list(entries))
+    return box
+
+
+def leave_on_enter(field: QLineEdit | QAbstractSpinBox) -> None:
+    """So that the keys go back to the view."""
+    line = field if isinstance(field, QLineEdit) else field.lineEdit()
+    line.returnPressed.connect(field.clearFocus, Qt.ConnectionType.QueuedConnection)
+
+
+def tab_bar(name: str, *titles: str) -> QTabBar:
+    tabs = configured(QTabBar(), drawBase=False, accessibleName=name)
+    for title in titles:
+        tabs.addTab(title)
+    return tabs
+
+
+def add_tool(bar: QToolBar, action: QAction) -> QToolButton:
+    """Qt's own are out of Tab's reach."""
+    bar.addAction(action)
+    tool = bar.widgetForAction(action)
+    assert isinstance(tool, QToolButton)
+    tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return tool
 
 
 def action_button(action: QAction, text: str, with_key: bool = True) -> QPushButton:
@@ -40,6 +85,7 @@ def action_button(action: QAction, text: str, with_key: bool = True) -> QPushBut
     keys = action.shortcut().toString().replace("Backspace", "⌫") * with_key
     widget = button(f"{text}  ({keys})" if keys else text, action.trigger)
     widget.setCheckable(action.isCheckable())
+    widget.setAccessibleDescription(action.text().partition("\t")[0])
 
     def mirror() -> None:
         widget.setEnabled(action.isEnabled())

@@ -20,6 +20,7 @@ from studio.ui.bars import StatusBar, TopBar
 from studio.ui.desk import Desk
 from studio.ui.failures import report_unexpected
 from studio.ui.feed import Feed
+from studio.ui.focus import Focus
 from studio.ui.inspector import Inspector, Workspace
 from studio.ui.keyboard import Keyboard
 from studio.ui.library import Library
@@ -45,7 +46,7 @@ from studio.ui.theme import Theme
 from studio.ui.tidy_view import TidyView
 from studio.ui.tidy_workspace import tidy_workspace
 from studio.ui.tidying import Tidying
-from studio.ui.widgets import column, configured, panel
+from studio.ui.widgets import add_tool, column, configured, panel
 
 
 class Window(QMainWindow):
@@ -103,8 +104,11 @@ class Window(QMainWindow):
             theme, desk.notices, SkillBox(desk, library, actions), self.workspaces
         )
         self._timelines = QStackedWidget()
+        self.focus = Focus(self, self.keyboard, self.inspector.primary, theme)
+        actions.add("View", "Go to the next view, or the blue button", self.focus.hop, "F6")
         self._lay_out()
 
+        self.panes.landmarks = table.landmarks
         self.panes.clicked.connect(table.on_click)
         self.panes.clicked.connect(prefer_view.on_click)
         desk.framed.connect(self.panes.show_frame)
@@ -151,6 +155,9 @@ class Window(QMainWindow):
             self.panes.shut()
         event.accept()
 
+    def focusNextPrevChild(self, next: bool) -> bool:
+        return self.focus.tab(partial(super().focusNextPrevChild, next))
+
     def _lay_out(self) -> None:
         self.addToolBar(self.top)
         self.setStatusBar(StatusBar(self.desk))
@@ -170,7 +177,7 @@ class Window(QMainWindow):
                 toggle=True,
             )
             action.setIconText(workspace.name)
-            self.rail.addAction(group.addAction(action))
+            add_tool(self.rail, group.addAction(action))
             self._timelines.addWidget(workspace.timeline)
         self._timelines.addWidget(self.supervision)
         supervise = self.commands.add(
@@ -220,7 +227,7 @@ class Window(QMainWindow):
         self._supervise(False)
         self.inspector.use(chosen)
         self.commands.refresh()
-        self.panes.main.plotter.setFocus()
+        self.focus.rest()
 
     def _supervise(self, on: bool) -> None:
         self._timelines.setCurrentWidget(self.supervision if on else self._chosen.timeline)
