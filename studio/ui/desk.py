@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QGuiApplication, QUndoStack
+from PySide6.QtGui import QGuiApplication, QUndoStack, QWindow
 
 from studio.app.compute import Compute
 from studio.app.job import Job
@@ -265,9 +265,11 @@ class Desk(QObject):
         """Tell the control process which of our windows has the keyboard."""
         control, window = self.studio.control, QGuiApplication.focusWindow()
         if window and QGuiApplication.platformName() == "xcb":
-            was, self._heard = self._heard, (control, window.winId())
-            if was != self._heard:
-                control.hear_escape(window.winId())
+            # X sends a key to the pane under the mouse, which is a window of its own.
+            ids = [each.winId() for each in (window, *window.findChildren(QWindow))]
+            was, self._heard = self._heard, (control, ids)
+            for each in ids if was != self._heard else ():
+                control.hear_escape(each)
 
     def _poll(self) -> None:
         self.studio.control.beat()

@@ -1,12 +1,21 @@
+from contextlib import closing
+
 import numpy as np
 import psutil
 import pytest
 import trimesh
 from numpy.testing import assert_allclose
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from Xlib import X
+from Xlib.display import Display
+from Xlib.ext.xtest import fake_input
+from Xlib.XK import string_to_keysym
 
+from studio.app.job import Job
+from studio.app.messages import STOP_PRESSED
 from studio.control.commands import Grip
 from studio.ui.candidates import Candidates
 from studio.ui.skill_box import SkillBox
@@ -193,3 +202,15 @@ def test_a_killed_compute_process_is_reported_and_restarted(operator):
     operator.press_primary("Solve")
     operator.until(lambda: operator.window.solving.solution)
     assert "died" not in operator.notices
+
+
+def test_esc_is_heard_over_a_pane_while_the_window_is_frozen(operator):
+    plotter, control = operator.window.panes.main.plotter, operator.desk.studio.control
+    QCursor.setPos(plotter.mapToGlobal(plotter.rect().center()))
+    operator.qtbot.wait(300)
+    with closing(Display()) as display:
+        for kind in (X.KeyPress, X.KeyRelease):
+            fake_input(display, kind, display.keysym_to_keycode(string_to_keysym("Escape")))
+        display.sync()
+    # This waits without the event loop. A lost heartbeat would give another reason.
+    assert control.wait(Job(), lambda report: report.status.stopped).status.stopped == STOP_PRESSED
