@@ -16,6 +16,7 @@ from studio.project.setup import FixtureRecord, Setup
 STEEPEST = np.radians(10)
 LONGEST_FINGERS = 0.08
 ROUGHEST = 0.004
+ROOM = 0.25  # enough for a new fixture
 OVER = frozen((0, 0, 0.05))  # from a surface to where an object starts its way down
 
 
@@ -40,6 +41,28 @@ def with_fingertips(setup: Setup, hands: Sequence[Pose], tip: float) -> tuple[Se
     x, y, z = 1000 * offset
     said = f"The fingertips are at {x:+.1f}, {y:+.1f}, {z:+.1f} mm, to within {1000 * miss:.1f} mm."
     return setup.changed(fingertip=offset.tolist()), said
+
+
+def free_place(setup: Setup) -> Array:
+    """On the table round the mat, clear of the base, fixtures and keep-out boxes."""
+    low, high = np.array([setup.mat.low[:2], setup.mat.high[:2]])
+    shares = [
+        (1.3, 0.5),
+        (1.3, 1.3),
+        (1.3, -0.3),
+        (0.5, 1.3),
+        (0.5, -0.3),
+        (-0.3, 1.3),
+        (-0.3, -0.3),
+    ]
+    places = low + np.array(shares) * (high - low)
+    taken = [
+        setup.base.position[:2],
+        *(each.pose.position[:2] for each in setup.fixtures),
+        *(np.add(box.low, box.high)[:2] / 2 for box in setup.keep_out),
+    ]
+    room = np.linalg.norm(places[:, None] - np.array(taken), axis=2).min(axis=1)
+    return np.asarray(np.r_[places[np.minimum(room, ROOM).argmax()], 0])
 
 
 def peg(name: str, height: float, length: float, diameter: float, rise: float) -> FixtureRecord:

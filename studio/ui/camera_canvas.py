@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 from scipy.spatial import ConvexHull
 
@@ -65,20 +65,29 @@ class CameraCanvas(QWidget):
                     sketch.handle(pixel, "good", 1.6)
             if camera := flow.lens:
                 mat = cell.mat.to_world(corners(Rect.between((0, 0), cell.mat.size)))
-                solids = [s.mesh.vertices for each in cell.fixtures.values() for s in each.solids]
                 links = (
                     self._figures.outlines(arm.joints, arm.width) if (arm := flow.posture) else []
                 )
-                for shapes, colour in (([mat], "text"), (solids, "anchor"), (links, "grasp")):
-                    for points in shapes:
-                        self._outline(painter, camera, points, colour)
+                self._outline(painter, camera, [mat], "text")
+                for box in cell.keep_out:
+                    self._outline(painter, camera, [box.mesh.vertices], "bad")
+                for each in cell.fixtures.values():
+                    self._outline(painter, camera, [s.mesh.vertices for s in each.solids], "anchor")
+                for link in links:
+                    self._outline(painter, camera, [link], "grasp")
                 if flow.point is not None:
                     sketch.handle(camera.project(flow.point[None])[0], "accent", 5)
 
-    def _outline(self, painter: QPainter, camera: Calibration, points: Array, colour: str) -> None:
-        if camera.pose.inverse().apply(points)[:, 2].min() > 0.03:
-            pixels, lens = camera.project(points), self.lens
-            hull = pixels[ConvexHull(pixels, qhull_options="QJ").vertices]
-            painter.setPen(QPen(QColor(self._theme[colour]), 1.3))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawPolygon(QPolygonF([lens.pixel(pixel) for pixel in hull]))
+    def _outline(
+        self, painter: QPainter, camera: Calibration, solids: list[Array], colour: str
+    ) -> None:
+        """One line round all of these convex solids."""
+        path, lens = QPainterPath(), self.lens
+        path.setFillRule(Qt.FillRule.WindingFill)
+        for points in solids:
+            if camera.pose.inverse().apply(points)[:, 2].min() > 0.03:
+                pixels = camera.project(points)
+                hull = pixels[ConvexHull(pixels, qhull_options="QJ").vertices]
+                path.addPolygon(QPolygonF([lens.pixel(pixel) for pixel in hull]))
+                path.closeSubpath()
+        painter.strokePath(path.simplified(), QPen(QColor(self._theme[colour]), 1.3))

@@ -1,6 +1,7 @@
 """Setup's tab for the fixtures."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,20 +9,36 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QWidget
 
 from studio.app import bench_fitting, setup_compute
 from studio.app.job import Job
+from studio.app.studio import Studio
+from studio.core.arrays import Array
 from studio.core.errors import InputError
 from studio.core.pose import Pose
 from studio.project.records import MAX_NAME, PoseRecord
-from studio.project.setup import FixtureRecord
+from studio.project.setup import FixtureRecord, Setup
 from studio.ui.desk import Desk
 from studio.ui.dialogs import ask_path
 from studio.ui.setting_up import SettingUp
 from studio.ui.setup_forms import Tab, choice, fill, form, number
-from studio.ui.widgets import column, configured, row
+from studio.ui.widgets import column, configured, label, row
 
 _MEASURES = {
     "peg": {"Height": 240, "Length": 120, "Thickness": 10, "Rise": 25},
     "shelf": {"Depth": 320, "Width": 240, "Height": 140},
 }
+
+_HINTS = {
+    "mesh": "Add asks for an OBJ, STL, PLY or GLB file. Objects will go on the middle of its top.",
+    "scan": "Stand it on the table, press Look, and click it in the 3D pane. Then press Add.",
+}
+
+
+def _take_away(studio: Studio, job: Job, points: Array) -> None:
+    """A simulated object that becomes a fixture must not stay, inside its own model."""
+    if poses := studio.report(job).poses:
+        items = [replace(item, pose=pose) for item, pose in zip(studio.items, poses, strict=True)]
+        gaps = [np.linalg.norm((pose.position - points.mean(axis=0))[:2]) for pose in poses]
+        del items[np.argmin(gaps)]
+        studio.set_table(job, items)
 
 
 class FixturesTab(Tab):
@@ -47,7 +64,7 @@ class FixturesTab(Tab):
                 "peg": "A measured peg",
                 "shelf": "A measured shelf",
                 "mesh": "A mesh file",
-                "scan": "The chosen object's scan",
+                "scan": "A depth scan",
             },
         )
         self.measures = {
@@ -67,6 +84,7 @@ class FixturesTab(Tab):
             fields = list(boxes.items())
             self._forms[kind].setHidden(True)
             self._forms[kind].setLayout(row(form(dict(fields[:2])), form(dict(fields[2:]))))
+        self._forms |= {kind: label(hint, "muted", True) for kind, hint in _HINTS.items()}
 
         def none() -> str:
             return "" if self.fixture else "Add a fixture first."
@@ -126,8 +144,7 @@ class FixturesTab(Tab):
         self._flow.edit("new fixture", lambda _: (self._flow.setup.with_fixture(placed), said))
 
     def _aside(self) -> dict[str, PoseRecord]:
-        mat = self._desk.studio.cell.mat
-        return {"pose": PoseRecord.of(Pose.of(mat.to_world(mat.size * (1.3, 0.5))))}
+        return {"pose": PoseRecord.of(Pose.of(bench_fitting.free_place(self._flow.setup)))}
 
     def refresh(self) -> None:
         super().refresh()
@@ -149,8 +166,18 @@ class FixturesTab(Tab):
 
     def _locate(self) -> None:
         if fixture := self.fixture:
-            points = self._flow.touched_points()
-            self._put("move of a fixture", lambda _: bench_fitting.touched(fixture, points))
+            points, setup = self._flow.touched_points(), self._flow.setup
+
+            def make(_: Job) -> tuple[Setup, str]:
+                moved = bench_fitting.touched(fixture, points)
+                anchor = moved.pose.pose() @ moved.anchor.pose()
+                shift = np.linalg.norm(np.subtract(moved.pose.position, fixture.pose.position))
+                return setup.with_fixture(moved), (
+                    f"The {fixture.name} has moved by {1000 * shift:.0f} mm. The first touch is "
+                    f"{1000 * (points[0] - anchor.position)[2]:+.0f} mm from its anchor's height."
+                )
+
+            self._flow.edit("move of a fixture", make)
 
     def _remove(self) -> None:
         rest = [each for each in self._flow.setup.fixtures if each is not self.fixture]
@@ -164,11 +191,13 @@ class FixturesTab(Tab):
         sizes = [box.value() / 1000 for box in self.measures.get(kind, {}).values()]
         target, aside = desk.target if desk.current else None, self._aside()
 
-        def measured(_: Job) -> FixtureRecord:
+        def measured(job: Job) -> FixtureRecord:
             if kind == "scan":
                 if target is None:
                     raise InputError("Press Look, and click the fixture in the 3D pane, first.")
-                return bench_fitting.from_scan(name, target.points)
+                scanned = bench_fitting.from_scan(name, target.points)
+                _take_away(desk.studio, job, target.points)
+                return scanned
             if kind == "peg":
                 sizes[3] = float(np.radians(1000 * sizes[3]))
             made: FixtureRecord = getattr(bench_fitting, kind)(name, *sizes)

@@ -2,6 +2,8 @@
 
 from PySide6.QtWidgets import QGridLayout, QListWidget
 
+from studio.app import bench_fitting
+from studio.project.setup import BoxRecord
 from studio.ui.desk import Desk
 from studio.ui.setting_up import SettingUp
 from studio.ui.setup_forms import Tab, fill, number
@@ -41,15 +43,21 @@ class LimitsTab(Tab):
             (column(grid, buttons, None, spacing=4), 4),
             (column(label(hint, "muted", True), None), 2),
         )
-        self.list.currentRowChanged.connect(self.refresh)
+        self.list.currentRowChanged.connect(flow.changed)
+
+    @property
+    def box(self) -> BoxRecord:
+        """The chosen one."""
+        setup = self._flow.setup
+        boxes = setup.workspace, setup.mat, *setup.keep_out
+        return boxes[min(max(self.list.currentRow(), 0), len(boxes) - 1)]
 
     def refresh(self) -> None:
         setup = self._flow.setup
         names = ["Workspace", "Mat", *(f"Keep-out box {n + 1}" for n in range(len(setup.keep_out)))]
-        fill(self.list, names, max(self.list.currentRow(), 0))
-        if (
-            box := (setup.workspace, setup.mat, *setup.keep_out)[self.list.currentRow()]
-        ) != self._shown:
+        added = len(names) == self.list.count() + 1
+        fill(self.list, names, len(names) if added else max(self.list.currentRow(), 0))
+        if (box := self.box) != self._shown:
             self._shown = box
             for boxes, corner in zip(self.ends, (box.low, box.high), strict=True):
                 boxes[2].setEnabled(self.list.currentRow() != 1)
@@ -68,8 +76,8 @@ class LimitsTab(Tab):
         self._change(workspace=boxes[0], mat=boxes[1], keep_out=boxes[2:])
 
     def _add(self) -> None:
-        x, y, _ = self._flow.setup.mat.low
-        box = {"low": (x, y - 0.2, 0), "high": (x + 0.1, y - 0.1, 0.2)}
+        x, y, _ = bench_fitting.free_place(self._flow.setup).round(2)
+        box = {"low": (x - 0.05, y - 0.05, 0), "high": (x + 0.05, y + 0.05, 0.2)}
         self._change(keep_out=[*self._flow.setup.keep_out, box])
 
     def _remove(self) -> None:

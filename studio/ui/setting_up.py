@@ -39,6 +39,7 @@ class SettingUp(QObject):
         self.found: HandEye | None = None
         self.lacking = ""  # why the sightings give no calibration yet
         self.point: Array | None = None  # to hover over
+        self._hovered = -1  # the epoch at which the hand came to rest over it
         self.touches: list[Pose] = []  # of the hand
         self.tip = 0.0  # how far the fingers reach past the hand frame
         self._shown: object = None
@@ -92,6 +93,11 @@ class SettingUp(QObject):
         if camera.calibration is None:
             return Next(
                 "Calibrate", f"'{camera.name}' is not calibrated yet.", self.begin_wizard, 2
+            )
+        if self.point is not None and self._hovered == desk.studio.epoch:
+            hint = "Is the marked point right under the fingers? If not, calibrate again."
+            return Next(
+                "Park the arm", desk.immobile or hint, None if desk.immobile else self._park, 3
             )
         if self.point is not None:
             hint = f"The fingers will stop {1000 * HOVER:.0f} mm over the marked point."
@@ -166,19 +172,22 @@ class SettingUp(QObject):
         if frame and lens and not self.wizard and not self._desk.hindrance:
             depth = frame.depth[int(pixel[1]), int(pixel[0]), None]
             self.point = lens.unproject(pixel[None], depth)[0] if depth[0] > 0 else None
+            self._hovered = -1
             self._desk.notices.say("" if depth[0] > 0 else "The camera has no depth there.", "warn")
             self.changed.emit()
 
     def hover(self) -> None:
         if (point := self.point) is not None:
-            self.point, said = (
-                None,
-                "Is the marked point right under the fingers? If not, calibrate again.",
-            )
-            studio, notices = self._desk.studio, self._desk.notices
-            self._desk.change(
-                "Hovering", lambda job: hover(job, studio, point), lambda: notices.say(said, "info")
-            )
+            studio = self._desk.studio
+
+            def arrived() -> None:
+                self._hovered = studio.epoch
+
+            self._desk.change("Hovering", lambda job: hover(job, studio, point), arrived)
+
+    def _park(self) -> None:
+        self.point = None
+        self._desk.park()
 
     def check(self) -> None:
         studio, notices = self._desk.studio, self._desk.notices

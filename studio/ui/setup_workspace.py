@@ -141,9 +141,10 @@ class SetupPanels(QObject):
 
     def _draw(self) -> None:
         cell, stage, flow = self._desk.studio.cell, self._stage, self.flow
-        corners = cell.workspace[(np.arange(8)[:, None] >> np.arange(3)) & 1, np.arange(3)]
+        ends = np.array([self.limits.box.low, self.limits.box.high]) + np.array([0, 0, 0.001])
+        corners = ends[(np.arange(8)[:, None] >> np.arange(3)) & 1, np.arange(3)]
         shown = self.tabs.currentWidget() is self.limits.page
-        stage.put("setup/workspace", Prop(lines(corners[_EDGES]), "accent", size=1, visible=shown))
+        stage.put("setup/box", Prop(lines(corners[_EDGES]), "accent", size=2, visible=shown))
         stage.hide("setup/marks")
         if points := flow.touched_points() + ([] if flow.point is None else [flow.point]):
             stage.put("setup/marks", Prop(dots(np.array(points)), "accent", size=8))

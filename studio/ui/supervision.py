@@ -184,6 +184,19 @@ class Supervision(QWidget):
         if self.isVisible() and len(reports := list(self._reports.copy())[::-12][::-1]) > 2:
             self._plot(reports)
             self.feeds.update()
+        if plan and self.isVisible() and not studio.cell.live:
+            self._glance()
+
+    def _glance(self) -> None:
+        """With the camera whose picture is oldest. A live arm's watch sends pictures by itself."""
+        desk, studio, frames = self._desk, self._desk.studio, self.feeds.frames
+        if studio.cell.cameras and not desk.jobs.busy("feed"):
+            names = (camera.name for camera in studio.cell.cameras)
+            name = min(names, key=lambda each: frames[each][1] if each in frames else 0)
+            desk.jobs.start(
+                "feed", "", lambda job: studio.glance(job, name), desk.pictured.emit,
+                failed=lambda _: None,
+            )  # fmt: skip
 
     def _plot(self, reports: list[Report]) -> None:
         times = np.array([each.began for each in reports]) - reports[-1].began

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
+    QApplication,
     QBoxLayout,
     QComboBox,
     QFrame,
@@ -41,10 +42,17 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
+def _take_typed_number() -> None:
+    """A field keeps the focus through a click, and would else show one number and give another."""
+    if isinstance(field := QApplication.focusWidget(), QAbstractSpinBox):
+        field.interpretText()
+
+
 def button(text: str, act: Callable[[], object], name: str = "") -> QPushButton:
     """A click does not give it the focus, so that Space and Enter never press it unasked."""
     widget = configured(QPushButton(text), objectName=name, focusPolicy=Qt.FocusPolicy.TabFocus)
     widget.setAutoDefault(False)
+    widget.clicked.connect(_take_typed_number)
     widget.clicked.connect(lambda: act())
     return widget
 

@@ -62,6 +62,12 @@ def test_a_bench_is_set_up_and_a_real_driver_is_connected_armed_and_recovered(
     assert [each.name for each in load_setup("panda-table").fixtures] == ["rack", "shelf", "wall"]
     window.commands["Undo"].trigger()
     operator.until(lambda: "wall" not in desk.studio.cell.fixtures and not desk.hindrance)
+    open_tab(operator, panels.limits)
+    (top := panels.limits.ends[1][2]).setFocus()
+    top.selectAll()
+    QTest.keyClicks(top, "900")  # with no Enter
+    operator.press("Apply")
+    operator.until(lambda: desk.studio.cell.workspace[1, 2] == 0.9 and not desk.hindrance)
 
     with closing(Emulator("widowx")) as emulator:
         save_setup(emulator.setup)
