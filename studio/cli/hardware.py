@@ -1,4 +1,4 @@
-"""The benchmarks of safety and calibration. Each imports what it needs."""
+"""The benchmarks of safety and calibration, and the soak. Each imports what it needs."""
 
 from argparse import Namespace
 
@@ -19,3 +19,13 @@ def calibration(arguments: Namespace, output: Output) -> int:
 
     output.result(bench_calibration(arguments.trials, arguments.seed, output.progress))
     return 0
+
+
+def soak(arguments: Namespace, output: Output) -> int:
+    from studio.bench.soak import bench_soak
+
+    figures = bench_soak(
+        arguments.minutes, arguments.seed, arguments.pace_ms / 1000, output.progress
+    )
+    output.result(figures)
+    return 0 if figures["passed"] else 1

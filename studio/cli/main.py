@@ -223,7 +223,10 @@ def build_parser() -> argparse.ArgumentParser:
         safety.add_argument(name, type=_count, default=usual)
     wizard = command(bench, "calibration", "hardware.calibration", "the hand-eye wizard's error")
     wizard.add_argument("--trials", type=_count, default=5)
-    for each in (safety, wizard):
+    soak = command(bench, "soak", "hardware.soak", "random operator actions in the window")
+    soak.add_argument("--minutes", type=_count, default=45, help="default: 45")
+    soak.add_argument("--pace-ms", type=_count, default=1000, help="the mean pause; default: 1000")
+    for each in (safety, wizard, soak):
         each.add_argument("--seed", type=_seed, default=0)
     command(bench, "ui", "bench_ui", "start-up time, frame rate, stalls and memory of the window")
     take_options.add_commands(command, top, bench, _count, _seed)

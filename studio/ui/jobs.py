@@ -54,6 +54,8 @@ class Jobs(QObject):
         failed: Callable[[str], object] | None = None,
     ) -> None:
         """Run `work` on a thread. The callbacks run on the window's, unless it was cancelled."""
+        if self._closed:  # A timer may still fire.
+            return
         older, running = self.running.get(kind), Running(label)
         self.running[kind] = running
         if older:

@@ -1,0 +1,52 @@
+"""`bench soak`: random operator actions in the real window, among files that are made for it."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import trimesh
+from PIL import Image, ImageDraw
+
+from studio.bench.windowed import in_window
+
+MOST_GROWTH = 10  # per cent
+
+
+def _furnish(sandbox: Path) -> None:
+    """Something good and something damaged for each file dialog, and folders for projects."""
+    for name in ("files", "folders/project a", "folders/project b", "folders/pictures"):
+        (sandbox / name).mkdir(parents=True)
+    files = sandbox / "files"
+    trimesh.creation.box((0.04, 0.05, 0.06)).export(files / "block.stl")
+    (files / "sizes.csv").write_text("name,length_mm,width_mm\na,40,20\nb,60,25\nc,30,30\n")
+    for suffix in ("obj", "csv", "png", "skill", "safetensors"):
+        (files / f"damaged.{suffix}").write_bytes(b"\x00 not what it says")
+    for moved in range(4):
+        pen = ImageDraw.Draw(picture := Image.new("RGB", (640, 480), "gainsboro"))
+        for index, colour in enumerate(("red", "blue", "green", "orange")):
+            x, y = 80 + 130 * index, 40 if index < moved else 220 + 50 * index
+            pen.rectangle((x, y, x + 70, y + 45), colour)
+        picture.save(sandbox / "folders" / "pictures" / f"{moved}.png")
+    picture.save(files / "photo.png")
+
+
+def bench_soak(
+    minutes: float, seed: int, pace: float, report: Callable[[str], None]
+) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as sandbox:
+        _furnish(Path(sandbox))
+        arguments = sandbox, str(minutes), str(seed), str(pace)
+        figures = in_window("soak", *arguments, virtual=True, report=report)
+    faults = figures.pop("faults")
+    counts = {
+        "crashes": max(len(faults["crash"]), figures["log"].count("Traceback (most recent")),
+        "hangs": len(faults["hang"]),
+        "unasked_motions": len(faults["unasked"]),
+        "orphans": figures.pop("orphans"),
+    }
+    growth, log = figures["memory"]["growth_percent"], figures.pop("log")
+    passed = not any(counts.values()) and growth <= MOST_GROWTH
+    found = [fault for each in faults.values() for fault in each]
+    details = {"faults": found, "log": log[-6000:]} if any(counts.values()) else {}
+    return {"passed": passed, **counts, "memory_growth_percent": growth} | figures | details
