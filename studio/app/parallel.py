@@ -8,7 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from itertools import chain
-from multiprocessing import get_context, parent_process
+from multiprocessing import Pipe, get_context
+from multiprocessing.connection import Connection
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -19,13 +20,12 @@ R = TypeVar("R")
 _work: Callable[[Any], Any]  # in each worker process
 
 
-def _adopt(work: Callable[[Any], Any]) -> None:
-    """Start a local worker, which ends with its parent."""
+def _adopt(work: Callable[[Any], Any], lifeline: "Connection[Any, Any]") -> None:
+    """Start a local worker, which ends at once when its parent lets go of the line, or dies."""
 
     def orphaned() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
+        lifeline.poll(None)
+        os._exit(1)
 
     global _work
     _work = work
@@ -96,10 +96,13 @@ class Pool:
 def _on_cores(
     workers: int, work: Callable[[T], R], items: Sequence[T], chunk: int
 ) -> Iterator[Any]:
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), _adopt, (work,))
+    theirs, ours = Pipe(duplex=False)
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _adopt, (work, theirs))
     try:
         yield from pool.map(_do, items, chunksize=chunk)
     except BrokenProcessPool as error:
         raise WorkerError("A worker process died. Try fewer, with --workers.") from error
     finally:
-        pool.shutdown(cancel_futures=True)
+        with theirs:
+            ours.close()  # so that Ctrl-C need not wait for the work that has begun
+            pool.shutdown()

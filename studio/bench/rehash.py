@@ -1,11 +1,14 @@
 """Takes of any length for the benchmarks, made by feeding a stored demo to the real recorder."""
 
+import shutil
 from contextlib import closing
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 
+from studio.app.catalogue import entries, find
 from studio.app.filming import REAL_RATE
 from studio.app.messages import Report
 from studio.app.playback import Playback
@@ -88,3 +91,15 @@ class Rehash:
             ended = {"seconds": tape.seconds, "outcome": "worked"}
             project.add_run(tape.recording, tape.record.model_copy(update=ended))
         return take_id
+
+
+def crowd(root: Path, rehash: Rehash, takes: int) -> None:
+    """Copies of one demo and of one run, half and half."""
+    with closing(Project(root, writable=True)) as project:
+        skill = rehash.skill_in(project)
+        for job in ("teach", "solve"):
+            rehash.tick(tape := rehash.begin(project, skill, job))
+            take_id = rehash.save(project, skill, tape)
+            folder = find(entries(project), take_id).home
+            for _ in range(takes // 2 - 1):
+                shutil.copytree(folder, folder.with_name(new_id()), copy_function=shutil.copyfile)

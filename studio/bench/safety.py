@@ -8,7 +8,7 @@ from typing import Any
 from studio.bench.commands import fuzz
 from studio.bench.emulators.bench import Emulator
 from studio.bench.faults import inject
-from studio.bench.ui import in_window
+from studio.bench.windowed import in_window
 from studio.core.hardware import SIMULATOR
 from studio.project.setup import Setup
 

@@ -1,13 +1,14 @@
 """`bench soak`: random operator actions in the real window, among files that are made for it."""
 
+import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import trimesh
-from PIL import Image, ImageDraw
 
+from studio.bench.samples import write_pictures, write_sizes
 from studio.bench.windowed import in_window
 
 MOST_GROWTH = 10  # per cent
@@ -15,20 +16,15 @@ MOST_GROWTH = 10  # per cent
 
 def _furnish(sandbox: Path) -> None:
     """Something good and something damaged for each file dialog, and folders for projects."""
-    for name in ("files", "folders/project a", "folders/project b", "folders/pictures"):
+    for name in ("files", "folders/project a", "folders/project b"):
         (sandbox / name).mkdir(parents=True)
     files = sandbox / "files"
     trimesh.creation.box((0.04, 0.05, 0.06)).export(files / "block.stl")
-    (files / "sizes.csv").write_text("name,length_mm,width_mm\na,40,20\nb,60,25\nc,30,30\n")
+    write_sizes(files / "sizes.csv", 6)
     for suffix in ("obj", "csv", "png", "skill", "safetensors"):
         (files / f"damaged.{suffix}").write_bytes(b"\x00 not what it says")
-    for moved in range(4):
-        pen = ImageDraw.Draw(picture := Image.new("RGB", (640, 480), "gainsboro"))
-        for index, colour in enumerate(("red", "blue", "green", "orange")):
-            x, y = 80 + 130 * index, 40 if index < moved else 220 + 50 * index
-            pen.rectangle((x, y, x + 70, y + 45), colour)
-        picture.save(sandbox / "folders" / "pictures" / f"{moved}.png")
-    picture.save(files / "photo.png")
+    write_pictures(pictures := sandbox / "folders" / "pictures", 5)
+    shutil.copy(pictures / "0.png", files / "photo.png")
 
 
 def bench_soak(

@@ -1,6 +1,5 @@
 """`bench takes`: saving, opening, seeking, memory and jitter. See `docs/benchmarks.md`."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,12 +20,12 @@ from studio.app.playback import Playback
 from studio.app.studio import Studio
 from studio.app.trials import stage_object
 from studio.bench.kills import bench_kills
-from studio.bench.rehash import Rehash
-from studio.bench.ui import in_window
+from studio.bench.rehash import Rehash, crowd
+from studio.bench.windowed import in_window
 from studio.control.commands import Nudge
 from studio.control.controller import PERIOD
 from studio.core.paths import RESOURCES
-from studio.project.folder import Project, new_id
+from studio.project.folder import Project
 from studio.project.recording import INTERVAL
 
 TAKES, SEEKS, SAVES = 1000, 200, 20
@@ -66,18 +65,6 @@ def _import() -> Figures:
         return round(float(np.median(times)), 3)
 
     return {"import_s": timed("import studio"), "load_api_s": timed("import studio; studio.open")}
-
-
-def _crowd(root: Path, rehash: Rehash) -> None:
-    """Copies of one demo and of one run, half and half."""
-    with closing(Project(root, writable=True)) as project:
-        skill = rehash.skill_in(project)
-        for job in ("teach", "solve"):
-            rehash.tick(tape := rehash.begin(project, skill, job))
-            take_id = rehash.save(project, skill, tape)
-            folder = find(entries(project), take_id).home
-            for _ in range(TAKES // 2 - 1):
-                shutil.copytree(folder, folder.with_name(new_id()), copy_function=shutil.copyfile)
 
 
 def _open(root: Path) -> Figures:
@@ -146,7 +133,7 @@ def bench_takes(
         if due("import"):
             figures["import"] = _import()
         if due("open", "window"):
-            _crowd(crowded, rehash)
+            crowd(crowded, rehash, TAKES)
             figures["open"] = _open(crowded)
         if due("save"):
             with closing(Project(Path(name, "short"), writable=True)) as project:

@@ -27,6 +27,11 @@ def _start() -> None:
     os.execv(sys.executable, [sys.executable, "-c", program])
 
 
+def user_folders(home: str) -> dict[str, str]:
+    """The environment of a new user, whose folders are all in this one."""
+    return {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("DATA", "CONFIG", "CACHE", "STATE")}
+
+
 def _left_in(group: int, patience: float) -> list[psutil.Process]:
     """The processes of a group that outlast this many seconds."""
     end = time.monotonic() + patience
@@ -52,9 +57,8 @@ def in_window(
     """
     command = with_display([sys.executable, "-m", __name__, module, *arguments], virtual)
     with tempfile.TemporaryDirectory() as home, open(f"{home}/log", "w+") as output:
-        kinds = "DATA", "CONFIG", "CACHE", "STATE"
         window = subprocess.Popen(
-            command, env=os.environ | {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in kinds},
+            command, env=os.environ | user_folders(home),
             cwd=RESOURCES.parent, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
             process_group=0,
         )  # fmt: skip

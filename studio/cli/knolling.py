@@ -20,7 +20,7 @@ def _for_each(
 ) -> int:
     """`rows` flattens one of an item's objects, for the plain table."""
     items, texts = list[Item](), []
-    for path in paths:
+    for path in output.counted(paths):
         try:
             items.append({"file": str(path)} | serve(path))
             texts.append(

@@ -214,18 +214,21 @@ def build_parser() -> argparse.ArgumentParser:
         )
         each.add_argument("--model", metavar="NAME", help="the model to use there")
         each.add_argument("--timeout", type=_count, default=90, metavar="SECONDS")
-    safety = command(bench, "safety", "hardware.safety", "stop times, bad commands and faults")
+    safety = command(bench, "safety", "benches.safety", "stop times, bad commands and faults")
     arms = ["simulator", "widowx", "franka"]
     safety.add_argument("--arms", choices=arms, nargs="+", default=arms)
     parts = ["stops", "commands", "faults"]
     safety.add_argument("--only", choices=parts, nargs="+", default=parts)
     for name, usual in (("--stops", 100), ("--commands", 10_000), ("--faults", 100)):
         safety.add_argument(name, type=_count, default=usual)
-    wizard = command(bench, "calibration", "hardware.calibration", "the hand-eye wizard's error")
+    wizard = command(bench, "calibration", "benches.calibration", "the hand-eye wizard's error")
     wizard.add_argument("--trials", type=_count, default=5)
-    soak = command(bench, "soak", "hardware.soak", "random operator actions in the window")
+    soak = command(bench, "soak", "benches.soak", "random operator actions in the window")
     soak.add_argument("--minutes", type=_count, default=45, help="default: 45")
     soak.add_argument("--pace-ms", type=_count, default=1000, help="the mean pause; default: 1000")
+    speed = command(bench, "speed", "benches.speed", "each command and call, at two sizes")
+    fronts = ["commands", "python"]
+    speed.add_argument("--only", choices=fronts, nargs="+", default=fronts)
     for each in (safety, wizard, soak):
         each.add_argument("--seed", type=_seed, default=0)
     command(bench, "ui", "bench_ui", "start-up time, frame rate, stalls and memory of the window")

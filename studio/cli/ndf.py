@@ -25,7 +25,7 @@ def solve(arguments: Namespace, output: Output) -> int:
     from studio.project.clouds import read_cloud
 
     solver, items = CloudSolver(arguments.skill, arguments.project, arguments.model), []
-    for path in arguments.clouds:
+    for path in output.counted(arguments.clouds):
         item: dict[str, Any] = {"cloud": str(path)}
         try:
             cloud = read_cloud(path)

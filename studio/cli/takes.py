@@ -1,9 +1,8 @@
 """The commands for runs, exports and skill files. Each returns the exit code."""
 
 import os
-import time
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -14,11 +13,9 @@ from studio.core.errors import InputError, StudioError
 
 if TYPE_CHECKING:
     from studio.app.catalogue import Entry
-    from studio.app.job import Job
     from studio.project.folder import Project
 
 Item = dict[str, Any]
-QUIET = 2.0  # seconds between two lines of progress
 
 
 def _root(arguments: Namespace) -> Path:
@@ -36,25 +33,9 @@ def _open(arguments: Namespace, writable: bool = False) -> "Project":
     return Project(project.root, writable=True) if writable else project
 
 
-def _job(output: Output) -> "Job":
-    from studio.app.job import Job
-
-    doing, due = "", 0.0
-
-    def report(item: object) -> None:
-        nonlocal doing, due
-        if isinstance(item, str):
-            doing = item
-        elif isinstance(item, float) and time.monotonic() >= due:
-            due = time.monotonic() + QUIET
-            output.progress(f"{item:4.0%}  {doing}")
-
-    return Job(report)
-
-
-def _each(inputs: Iterable[Any], key: str, serve: Callable[[Any], Item], output: Output) -> int:
+def _each(inputs: Collection[Any], key: str, serve: Callable[[Any], Item], output: Output) -> int:
     items = list[Item]()
-    for each in inputs:
+    for each in output.counted(inputs):
         try:
             items.append({key: str(each)} | serve(each))
         except StudioError as error:
@@ -150,7 +131,7 @@ def export_lerobot(arguments: Namespace, output: Output) -> int:
     sampling = Sampling(arguments.fps, arguments.width, cameras)
     results = {"demos": ("demo",), "runs": ("worked",)}.get(arguments.only, ("demo", "worked"))
     ids = [entry.id for entry in _chosen(arguments, output, results)]
-    made = _job(output).drain(Exporter().lerobot(_root(arguments), ids, arguments.folder, sampling))
+    made = output.job().drain(Exporter().lerobot(_root(arguments), ids, arguments.folder, sampling))
     lines = [f"Left out {each['id']}: {each['reason']}" for each in made["skipped"]]
     lines.append(f"{made['episodes']} episodes, {made['frames']} frames, in {made['dataset']}")
     output.result(made, "\n".join(lines))
@@ -165,7 +146,7 @@ def export_takes(arguments: Namespace, output: Output) -> int:
         take_id = find(entries(project := _open(arguments)), take_id).id
         target = _new(arguments.out / f"{take_id}.{arguments.kind}")
         write = Exporter.ply if arguments.kind == "ply" else Exporter.mcap
-        return _job(output).drain(write(Exporter(), project.root, take_id, target))
+        return output.job().drain(write(Exporter(), project.root, take_id, target))
 
     return _each(arguments.takes, "id", serve, output)
 
@@ -174,7 +155,7 @@ def export_skill(arguments: Namespace, output: Output) -> int:
     from studio.app.exporter import Exporter
 
     steps = Exporter().skill(_root(arguments), arguments.name, _new(arguments.file))
-    output.result(_job(output).drain(steps))
+    output.result(output.job().drain(steps))
     return 0
 
 

@@ -52,7 +52,6 @@ def _item(reading: "Reading", scale: float) -> dict[str, Any]:
 
 
 def infer(arguments: Namespace, output: Output) -> int:
-    from studio.app.job import Job
     from studio.core.preference import Corrections
     from studio.project.folder import Project
     from studio.project.pictures import read_pictures
@@ -70,11 +69,11 @@ def infer(arguments: Namespace, output: Output) -> int:
                 f"{folder} holds only one image. A move needs one before and one after it."
             )
         if chain is None:
-            return _item(Job().drain(reasoner.read(pictures, Corrections(), labels)), scale)
-        seen, chain.model.tokens = Job().drain(reasoner.see(pictures)), 0
-        return _item(Job().drain(chain.read(pictures, seen, Corrections(), labels)), scale)
+            return _item(output.job().drain(reasoner.read(pictures, Corrections(), labels)), scale)
+        seen, chain.model.tokens = output.job().drain(reasoner.see(pictures)), 0
+        return _item(output.job().drain(chain.read(pictures, seen, Corrections(), labels)), scale)
 
-    for folder in arguments.folders:
+    for folder in output.counted(arguments.folders):
         try:
             item = serve(folder)
             lines = [*(move["description"] for move in item["residuals"]), *item["notes"]]

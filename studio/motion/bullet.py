@@ -1,14 +1,29 @@
 """A private PyBullet world holding a workcell and its arm."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
 from typing import Any
-
-import pybullet
 
 from studio.core.arrays import Array
 from studio.core.convex import Convex
 from studio.motion.robot import Robot
+
+
+def _load() -> Any:
+    """PyBullet's C code writes its build time to standard error as it is loaded."""
+    usual = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        return import_module("pybullet")
+    finally:
+        os.dup2(usual, 2)
+        os.close(usual)
+
+
+pybullet = _load()
 
 
 class Bullet:

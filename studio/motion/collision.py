@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pybullet
 from scipy.spatial import KDTree
 
 from studio.core.arrays import Array, Mask, thin
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
-from studio.motion.bullet import Bullet, BulletArm
+from studio.motion.bullet import Bullet, BulletArm, pybullet
 from studio.motion.hulls import link_hulls
 from studio.motion.robot import load_robot
 

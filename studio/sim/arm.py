@@ -3,11 +3,10 @@
 import time
 
 import numpy as np
-import pybullet
 
 from studio.core.arrays import Array
 from studio.devices.arm import ArmState
-from studio.motion.bullet import Bullet, BulletArm
+from studio.motion.bullet import Bullet, BulletArm, pybullet
 from studio.motion.robot import Robot
 from studio.sim.inaccuracy import Inaccuracy
 

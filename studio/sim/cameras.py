@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import pybullet
-
 from studio.core.frame import Calibration, Frame
 from studio.core.mesh import Mesh
 from studio.core.pose import Pose
 from studio.core.workcell import Workcell
-from studio.motion.bullet import Bullet
+from studio.motion.bullet import Bullet, pybullet
 from studio.motion.robot import load_robot
 from studio.motion.visuals import link_visuals
 from studio.sim.rendering import add_surface, render

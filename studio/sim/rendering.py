@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pybullet
 import trimesh
 
 from studio.core.arrays import Array, Image, Indices, unit
 from studio.core.frame import Calibration
 from studio.core.mesh import Mesh
 from studio.core.pose import Pose
-from studio.motion.bullet import Bullet
+from studio.motion.bullet import Bullet, pybullet
 
 NEAR, FAR = 0.1, 3.0
 

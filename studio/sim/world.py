@@ -6,13 +6,12 @@ from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
-import pybullet
 
 from studio.core.arrays import Array
 from studio.core.convex import Convex
 from studio.core.pose import Pose
 from studio.core.workcell import Workcell
-from studio.motion.bullet import Bullet
+from studio.motion.bullet import Bullet, pybullet
 from studio.motion.robot import load_robot
 from studio.sim.arm import SimArm
 from studio.sim.shape import Item

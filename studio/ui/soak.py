@@ -27,12 +27,12 @@ from studio.ui.monkey import Monkey
 from studio.ui.window import Window
 
 FROZEN, STUCK = 60, 120  # seconds
-PATIENT = 30  # how many pauses long the operator may wait for a job
+PATIENT = 30  # how long the operator may wait for a job
 _K = Qt.Key
 # The only actions that may set the arm going: anywhere, and then in certain workspaces.
 _ASKS = re.compile(
     r"(click|menu) (Execute|Park|Tidy(?! workspace)|Finish|Hover|Run trial|Move and capture"
-    r"|Back out|Let go|Open the fingers|Lay it to rest|Look round|Grip|Half open)"
+    r"|Back out|Let go|Open the fingers|Lay it to rest|Look round|Grip|Half open|Open half-way)"
 )
 _ASKS_IN = {
     "Teach": re.compile(r"key ([A-Z]|Space)$|(drag|point) in .*(pane|view)"),
@@ -131,7 +131,8 @@ def _growth(series: Array) -> dict[str, Any]:
     return {"growth_percent": growth, "mb_by_sixth": [round(level) for level in levels]}
 
 
-def _act(window: Window, monkey: Monkey, rng: Random) -> str:
+def _act(window: Window, monkey: Monkey, rng: Random, earnest: bool) -> str:
+    """One who is `earnest` mostly follows the workspace's steps, and so gets whole jobs done."""
     desk, primary = window.desk, window.inspector.primary
     if (dialogs := monkey.dialogs) and rng.random() < 0.85:
         return monkey.answer(dialogs[-1])
@@ -141,8 +142,8 @@ def _act(window: Window, monkey: Monkey, rng: Random) -> str:
         monkey.command: 18,
         monkey.key: 8,
         lambda: monkey.key([_K.Key_Escape, _K.Key_Return, _K.Key_Delete, _K.Key_Down]): 4,
-        lambda: monkey.control(window.rail): 5,
-        lambda: monkey.use(primary): 40 * primary.isEnabled(),
+        lambda: monkey.control(window.rail): 5 if primary.isEnabled() else 15,
+        lambda: monkey.use(primary): (400 if earnest else 20) * primary.isEnabled(),
         lambda: monkey.command([*remedies, window.commands["Undo"]]): 30 if desk.immobile else 3,
     }
     return rng.choices(list(ways), list(ways.values()))[0]()
@@ -168,8 +169,9 @@ def main(_: float, sandbox: str, minutes: str, seed: str, pace: str) -> None:
     told = 0
     while (minute := (time.monotonic() - began) / 60) < float(minutes):
         wait(float(pace) * rng.choice([0.05, 0.3, 1, 2.65]))
-        until = time.monotonic() + PATIENT * float(pace) * (
-            rng.random() < 0.3
+        earnest = places.total() % 30 < 6
+        until = time.monotonic() + PATIENT * (
+            rng.random() < (0.8 if earnest else 0.1)
         )  # Some jobs are left to finish.
         while window.desk.jobs.shown() and time.monotonic() < until:
             wait(0.2)
@@ -178,7 +180,7 @@ def main(_: float, sandbox: str, minutes: str, seed: str, pace: str) -> None:
             time.monotonic(),
         )
         try:
-            action = _act(window, monkey, rng)
+            action = _act(window, monkey, rng, earnest)
         except Exception as error:
             witness.crash(error)
             continue

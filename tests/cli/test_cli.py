@@ -53,6 +53,7 @@ def test_a_benchmark_prints_one_json_document_whatever_pybullet_says():
     )
     assert json.loads(done.stdout)["trials"] == 1
     assert "1/1" in done.stderr
+    assert "pybullet build time" not in done.stderr
 
 
 def test_doctor_finds_everything_in_order():

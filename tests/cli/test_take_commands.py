@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+from studio.app.job import Job
 from studio.cli import takes
 from studio.cli.main import build_parser
 from tests.takes import version_1
@@ -12,7 +13,9 @@ from tests.takes import version_1
 def studio(*words):
     """In this process, where torch is loaded already."""
     arguments, results = build_parser().parse_args(list(map(str, words))), []
-    output = SimpleNamespace(progress=print, result=lambda value, _="": results.append(value))
+    output = SimpleNamespace(
+        progress=print, counted=iter, job=Job, result=lambda value, _="": results.append(value)
+    )
     code = getattr(takes, arguments.handler.removeprefix("takes."))(arguments, output)
     return code, json.loads(json.dumps(*results))
 

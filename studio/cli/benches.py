@@ -1,8 +1,8 @@
-"""The benchmarks of safety and calibration, and the soak. Each imports what it needs."""
+"""The benchmarks that belong to no one method. Each imports what it needs."""
 
 from argparse import Namespace
 
-from studio.cli.output import Output
+from studio.cli.output import Output, table
 
 
 def safety(arguments: Namespace, output: Output) -> int:
@@ -29,3 +29,11 @@ def soak(arguments: Namespace, output: Output) -> int:
     )
     output.result(figures)
     return 0 if figures["passed"] else 1
+
+
+def speed(arguments: Namespace, output: Output) -> int:
+    from studio.bench.speed import bench_speed
+
+    rows = bench_speed(arguments.only, output.progress)
+    output.result(rows, table(rows))
+    return 0
