@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 import trimesh
 from hypothesis import strategies as st
 
@@ -11,6 +12,8 @@ from studio.sim.shape import Item
 from studio.sim.sundries import Sundry
 from studio.sim.truth import find_loop
 
+# For a test with deadlines, which a starved machine rightly misses. CI runs these on their own.
+real_time = pytest.mark.flaky(reruns=2)
 ROOMY_MUG = 7  # the seed of a plain mug with a large handle
 DRAWN = Rect(150, 120, 0.4, 70, 40), Rect(420, 200, -1.1, 55, 30), Rect(260, 350, 0.1, 48, 38)
 

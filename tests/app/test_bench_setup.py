@@ -23,8 +23,7 @@ from studio.perception.charuco import sheet
 from studio.perception.hand_eye import lacking
 from studio.project.records import PoseRecord
 from studio.project.setup import Setup, load_setup, save_setup
-from tests.devices.rigs import real_time
-from tests.helpers import boxes_on, poses, standing, vectors
+from tests.helpers import boxes_on, poses, real_time, standing, vectors
 
 JOB = Job()
 

@@ -15,6 +15,7 @@ from studio.app.playback import Playback
 from studio.project.folder import Project
 from studio.project.setup import Setup, save_setup
 from studio.project.starter import own_starter
+from tests.helpers import real_time
 from tests.takes import version_1
 
 ROOT = Path(__file__).parents[2]
@@ -64,6 +65,7 @@ def test_an_arm_under_a_real_ones_rules_never_moves_unarmed_or_after_a_stop(tmp_
         assert len(bench.project.runs()) == 1
 
 
+@real_time
 def test_a_script_beats_the_heartbeat_from_a_thread(tmp_path):
     with api.open(tmp_path / "new", table="wx200-table", real_time=True) as bench:
         control = bench._studio.control

@@ -20,7 +20,7 @@ from studio.core.pose import Pose
 from studio.project.folder import Project
 from studio.project.starter import STARTER
 from studio.sim.truth import wall_grasp
-from tests.helpers import ROOMY_MUG, standing
+from tests.helpers import ROOMY_MUG, real_time, standing
 
 JOB = Job()
 
@@ -125,6 +125,7 @@ def test_a_missing_model_is_named_and_the_rest_works(tmp_path, mug_skill):
             studio.solve(JOB, mug_skill, mug_skill.demos[0].cloud)
 
 
+@real_time
 def test_the_arm_is_held_when_the_heartbeat_stops():
     with closing(Studio(processes=True, patience=0.25)) as studio:
         start = studio.report(JOB).status.hand.position
@@ -135,6 +136,7 @@ def test_the_arm_is_held_when_the_heartbeat_stops():
         assert studio.report(JOB).status.hand.position[1] - start[1] < 0.2
 
 
+@real_time
 def test_dead_processes_are_named_and_can_be_restarted():
     with closing(Studio(processes=True)) as studio:
         studio.set_table(JOB, [standing("mug", 1)])

@@ -3,7 +3,6 @@
 import time
 
 import numpy as np
-import pytest
 
 from studio.devices.drivers import driver
 from studio.motion.robot import load_robot
@@ -72,7 +71,3 @@ def record(path, frame, units=0.001, coefficients=(0, 0, 0, 0, 0)):
         sensor.stop()
         sensor.close()
     del recorder
-
-
-# An emulator runs in real time. When a busy machine starves it, the arm is rightly held.
-real_time = pytest.mark.flaky(reruns=2)

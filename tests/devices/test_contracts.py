@@ -20,7 +20,8 @@ from studio.motion.robot import load_robot
 from studio.sim.cameras import Mirror, SimCamera
 from studio.sim.shape import Snapshot
 from studio.sim.world import World
-from tests.devices.rigs import enable, keep_reading, open_arm, real_time, record
+from tests.devices.rigs import enable, keep_reading, open_arm, record
+from tests.helpers import real_time
 
 pytestmark = real_time
 TICK = 1 / 120

@@ -13,7 +13,8 @@ from studio.control.commands import Grip, Nudge, Run
 from studio.core.errors import DeviceError, MotionError
 from studio.core.plan import Open, Plan
 from studio.devices.franka import FrankaLink
-from tests.devices.rigs import real_time, until
+from tests.devices.rigs import until
+from tests.helpers import real_time
 
 pytestmark = real_time
 JOB = Job()

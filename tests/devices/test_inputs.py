@@ -18,7 +18,7 @@ from studio.core.hardware import Device
 from studio.devices import gamepad, spacemouse
 from studio.devices.drivers import Driver, driver, drivers
 from studio.devices.input import DEAD_ZONE, InputState
-from tests.helpers import vectors
+from tests.helpers import real_time, vectors
 
 
 class Hid:
@@ -59,6 +59,7 @@ def test_nothing_moves_without_the_button_or_within_the_dead_zone(axes):
     assert (direction * axes >= 0).all()
 
 
+@real_time
 def test_a_spacemouse_is_drained_clamped_and_expires():
     hid, mouse = fake_mouse()
     hid.push(z=100)

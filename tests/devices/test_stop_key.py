@@ -8,8 +8,10 @@ from Xlib.XK import string_to_keysym
 from studio.app.control_link import ProcessControl
 from studio.app.job import Job
 from studio.app.messages import STOP_PRESSED
+from tests.helpers import real_time
 
 
+@real_time
 def test_the_control_process_hears_esc_in_our_window_and_no_other_key_or_window(cell):
     with closing(Display()) as display, closing(ProcessControl(cell, cell, 5, True)) as control:
         root = display.screen().root

@@ -15,7 +15,8 @@ from studio.core.errors import DeviceError
 from studio.core.hardware import Device
 from studio.devices import dynamixel as dx
 from studio.devices.widowx import DRIVER, EFFORT, finger_width
-from tests.devices.rigs import enable, keep_reading, open_arm, real_time, until
+from tests.devices.rigs import enable, keep_reading, open_arm, until
+from tests.helpers import real_time
 
 pytestmark = real_time
 TURN = np.array([0.2, 0, 0, 0, 0])

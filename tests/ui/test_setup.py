@@ -13,8 +13,8 @@ from studio.devices import spacemouse
 from studio.devices.drivers import Driver, drivers
 from studio.project.setup import load_setup, save_setup
 from studio.ui.palette import Palette
-from tests.devices.rigs import real_time
 from tests.devices.test_inputs import fake_mouse
+from tests.helpers import real_time
 
 
 def open_tab(operator, tab):

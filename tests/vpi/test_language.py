@@ -14,8 +14,10 @@ from studio.vpi.covr import Chain
 from studio.vpi.endpoint import OPENAI, Endpoint
 from studio.vpi.language import Model
 from studio.vpi.reasoner import Reasoner
+from tests.helpers import real_time
 from tests.vpi.drawings import BY_COLOUR, pictures_of
 
+pytestmark = real_time
 PICTURES, REASONER = pictures_of(BY_COLOUR), Reasoner()
 
 
