@@ -13,16 +13,15 @@ import numpy as np
 
 from studio.core.arrays import Array
 from studio.core.errors import InputError
-from studio.core.piece import Piece, Tabletop
+from studio.core.piece import LARGE, Piece, Tabletop
 from studio.core.preference import Preference
-from studio.core.rect import Rect, bounds, gaps, stack
+from studio.core.rect import Rect, bounds, free_spots, gaps, nearest_square, stack
 from studio.knolling.layout import lay_out
 from studio.knolling.network import LayoutModel
 from studio.knolling.wishes import Layout, Wishes
 from studio.vpi.inference import settled
 from studio.vpi.reading import CAPTIONS, GROUPINGS, Seen
 
-SMALL = 0.045
 IN_LINE = 0.014  # the least gap along a line, where the fingers stand on either side of it
 GROWTH, STEP = 0.012, 0.004  # of the rooms that are tried, and of the places for a block
 BETWEEN_GROUPS = 0.02  # on top of the gap
@@ -34,7 +33,13 @@ class _Arranger:
         self.taken, self.targets = list(table.fixed), dict[str, Rect]()
 
     def keep(self, pieces: Sequence[Piece]) -> None:
+        """Where they are. One with corners is squared, if there is room to turn it."""
         self.targets |= {piece.name: piece.rect for piece in pieces}
+        for piece in (piece for piece in pieces if piece.cornered):
+            rect = _squared(piece, nearest_square(piece.rect.yaw)).rect
+            others = [*self.taken, *(r for name, r in self.targets.items() if name != piece.name)]
+            if gaps(rect, stack(others)).min(initial=1) >= IN_LINE:
+                self.targets[piece.name] = rect
 
     def fill(
         self,
@@ -75,9 +80,9 @@ class _Arranger:
         sides = np.ptp(bounds(stack([piece.rect for piece in pieces])), axis=1)
         block = self._knolled(pieces, sides, None, ())
         shifts = np.mgrid[0 : self._size[0] : STEP, 0 : self._size[1] : STEP].reshape(2, -1).T
-        shifts = shifts[(shifts + block.extent <= self._size).all(axis=1)]
-        for rect, taken in product(block.targets.values(), (*self.taken, *self.targets.values())):
-            shifts = shifts[gaps(np.pad(shifts, ((0, 0), (0, 3))) + rect, taken) >= self._gap]
+        spots = np.pad(shifts, ((0, 0), (0, 3)))[:, None] + stack(list(block.targets.values()))
+        taken = [*self.taken, *self.targets.values()]
+        shifts = shifts[free_spots(spots, taken, self._size, self._gap)]
         if len(shifts):
             middles = shifts[:, None] + [rect.centre for rect in block.targets.values()]
             shift = shifts[((middles - anchor) ** 2).sum(axis=(1, 2)).argmin()]
@@ -155,7 +160,7 @@ def _groups(
 
 def _squared(piece: Piece, yaw: float) -> Piece:
     """Turned for its layout, if it is small. A skill carries a large one as it stands."""
-    small = 0 < piece.top < SMALL and piece.rect.width < SMALL
+    small = 0 < piece.top < LARGE and piece.rect.width < LARGE
     return replace(piece, rect=piece.rect._replace(yaw=yaw)) if small else piece
 
 

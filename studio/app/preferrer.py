@@ -7,26 +7,29 @@ import numpy as np
 
 from studio.app import prefer_compute
 from studio.app.job import Job
+from studio.app.skills import fixture_of
+from studio.app.stowage import Stowage, Ware
+from studio.app.stower import Stower
 from studio.app.studio import Studio
-from studio.app.tidier import Tidier, bare, judged
+from studio.app.tidier import Tidier, attempt, bare, judged
 from studio.core.arrays import Array
 from studio.core.errors import InputError, PlanError
-from studio.core.goal import Goal, Placement
+from studio.core.goal import Placement
 from studio.core.paths import LAYOUT_MODEL, NDF_MODEL
-from studio.core.piece import Piece, Tabletop
+from studio.core.piece import LARGE, Piece, Tabletop
 from studio.core.pose import Pose
 from studio.core.preference import Corrections, Label, Preference
-from studio.core.rect import Rect, bounds, gaps, stack
-from studio.core.scene import Scene
-from studio.knolling.moves import Mode, in_place
+from studio.core.rect import Rect, bounds, free_spots, nearest_square
+from studio.knolling.moves import NEARLY, Mode, in_place, miss
 from studio.knolling.wishes import Layout, Wishes
-from studio.ndf.solution import CONFIDENT
+from studio.perception.verification import Verdict
 from studio.project.folder import Skill
 from studio.vpi.reading import Picture, Reading, Seen
 
 SPARE = 0.004  # on top of the fingers' gap, because these objects are gripped at any angle
 PICTURE_WIDTH = 0.4  # Pictures from a folder have no scale. Their ghosts are drawn at this one.
 FARTHEST_NUDGE = 0.07
+MODELS = (LAYOUT_MODEL, NDF_MODEL)
 
 
 def to_mat(table: Tabletop, pixel: Sequence[float]) -> Array:
@@ -72,11 +75,24 @@ def numbered(table: Tabletop, seen: Seen) -> Tabletop:
     return replace(table, pieces=pieces, fixed=(*table.fixed, *others))
 
 
+def set_aside(table: Tabletop, seen: Seen, stowage: Stowage | None) -> tuple[int, ...]:
+    """The marks of the wares that leave a `numbered` table, or that stand beside its mat."""
+    if not (stowage and stowage.wares):
+        return ()
+    staying = {piece.name for piece in stowage.cleared(table).pieces}
+    return tuple(sorted(number for number in seen.places[-1] if str(number) not in staying))
+
+
+def left_over(verdicts: Mapping[str, Verdict]) -> dict[str, str]:
+    """The objects that are not known to be where the preview showed them, and why."""
+    return {name: each.message for name, each in verdicts.items() if each.outcome != "worked"}
+
+
 class Preferrer:
     """Moves objects of any shape, through the tidying controller or by a taught skill."""
 
     def __init__(self, studio: Studio) -> None:
-        self.studio, self.tidier = studio, Tidier(studio, lumps=True)
+        self.studio, self.tidier, self.stower = studio, Tidier(studio, lumps=True), Stower(studio)
 
     def read(
         self,
@@ -88,138 +104,167 @@ class Preferrer:
         """With the built-in reasoner."""
         return self.studio.compute.call(job, prefer_compute.read, pictures, corrections, labels)
 
-    def arrange(self, job: Job, table: Tabletop, seen: Seen, preference: Preference) -> Layout:
+    def read_table(
+        self,
+        job: Job,
+        pictures: Sequence[Picture],
+        last: Tabletop,
+        stowage: Stowage | None = None,
+        labels: Sequence[Label] = (),
+    ) -> tuple[Reading, Tabletop]:
+        """Pictures of the arm's table, less what is put away; and the `last` look, numbered."""
+        seen = self.studio.compute.call(job, prefer_compute.see, pictures)
+        aside = set_aside(last := numbered(last, seen), seen, stowage)
+        return self.read(job, pictures, Corrections(aside=aside), labels), last
+
+    def arrange(
+        self,
+        job: Job,
+        table: Tabletop,
+        seen: Seen,
+        preference: Preference,
+        stowage: Stowage | None = None,
+    ) -> Layout:
+        """Of the pieces that the `stowage` leaves on the table."""
         gap = self.tidier.fingers(job).least_gap + SPARE if table.scene else SPARE
-        return self.studio.compute.call(
-            job, prefer_compute.arrange, bare(table), seen, preference, gap
-        )
+        table = bare(stowage.cleared(table) if stowage else table)
+        return self.studio.compute.call(job, prefer_compute.arrange, table, seen, preference, gap)
 
     def move(
         self, job: Job, table: Tabletop, name: str, place: Array, skills: Sequence[Skill] = ()
     ) -> Tabletop:
-        """Put one piece at the nearest spot to `place` that has room for the fingers."""
+        """Put one piece at the nearest spot to `place` that has room for the fingers.
+
+        A small one with corners is put down square: by the lesser turn, or else by the other.
+        """
         if (piece := table.named(name)) is None:
             raise InputError(f"The camera no longer sees object {name}.")
-        others = stack([*table.fixed, *(p.rect for p in table.pieces if p is not piece)])
-        shifts = np.mgrid[-35:36, -35:36].reshape(2, -1).T * FARTHEST_NUDGE / 35
-        spots = np.c_[place + shifts, np.tile(piece.rect[2:], (len(shifts), 1))]
-        free = (
-            gaps(spots[:, None], others).min(axis=1, initial=1)
-            >= self.tidier.fingers(job).least_gap
-        )
-        free &= (bounds(spots)[:, 0] >= 0).all(axis=1) & (bounds(spots)[:, 1] <= table.size).all(
-            axis=1
-        )
-        if not free.any():
+        yaws, square = [piece.rect.yaw], nearest_square(piece.rect.yaw)
+        if piece.cornered and piece.top < LARGE:
+            yaws = [square, square + np.pi / 2]
+        targets = [spot for yaw in yaws if (spot := self._spot(job, table, piece, place, yaw))]
+        if not targets:
             raise InputError(f"There is no room for object {name} there, or it is out of reach.")
-        target = piece.rect.at(spots[free][np.linalg.norm(shifts[free], axis=1).argmin(), :2])
-        with self.studio.recorder.run("move"):
-            left, table = self.finish(
-                job, table, Layout({name: target}), skills, frozenset({"place"})
-            )
+        with self.studio.recorder.run("move", MODELS) as run:
+            for target in targets:
+                left, table = self._lay(job, table, {name: target}, skills, frozenset({"place"}))
+                if not left:
+                    break
+            run.conclude(*judged(left))
         if left:
             raise PlanError(f"Move object {name} by hand, and press Capture: {left[name]}.")
         return table
 
     def finish(
-        self, job: Job, table: Tabletop, layout: Layout, skills: Sequence[Skill] = (),
-        modes: frozenset[Mode] = frozenset({"place", "park"}),
-    ) -> tuple[dict[str, str], Tabletop]:  # fmt: skip
-        """Returns what is left to move by hand, and why. Nothing is pushed, as some things roll."""
-        with self.studio.recorder.run("prefer", [LAYOUT_MODEL, NDF_MODEL]) as run:
-            left, table = self._finish(job, table, layout, skills, modes)
-            run.conclude(*judged(left))
-        return left, table
-
-    def _finish(
         self,
         job: Job,
         table: Tabletop,
         layout: Layout,
-        skills: Sequence[Skill],
-        modes: frozenset[Mode],
-    ) -> tuple[dict[str, str], Tabletop]:
-        stops, fingers, left = self.studio.control.stops, self.tidier.fingers(job), dict[str, str]()
-        unheld = self.tidier.unholdable(job, table)
-        waiting = [
-            p
-            for p in table.pieces
-            if p.name in layout.targets and not in_place(p, layout.targets[p.name])
-        ]
-        large = [p for p in waiting if p.name in unheld or p.top > max(fingers.tallest, 0.045)]
-        skilled = {p.name for p in large if self._by_skill(job, p, p.rect, skills)}
-        for _ in range(2):  # One kind of piece may stand where the other kind is to go.
-            if targets := {
-                name: rect for name, rect in layout.targets.items() if name not in skilled
-            }:
-                self.studio.require_no_stop(stops)
-                outcome, table = self.tidier.run(job, table, Layout(targets), Wishes(), modes)
-                left = {name: why for name, why in left.items() if name in skilled} | dict(
-                    outcome.left
+        skills: Sequence[Skill] = (),
+        stowage: Stowage | None = None,
+    ) -> tuple[dict[str, Verdict], Tabletop]:
+        """Put the wares away, and then lay out the rest. Gives a verdict on each object.
+
+        The job is told of the verdicts as they come. Nothing is pushed, as some things roll.
+        """
+        studio, stops, verdicts = self.studio, self.studio.control.stops, dict[str, Verdict]()
+        with studio.recorder.run("prefer", MODELS) as run:
+            if table.scene:
+                studio.require_current(table.scene)
+            if stowage and stowage.leaving:
+                self.stower.run(job, stowage, verdicts)
+                table = self.tidier.look(job.quietly(), stowage.cleared(table).pieces)
+            studio.require_no_stop(stops)
+            left, table = self._lay(job, table, layout.targets, skills)
+            for name in layout.targets:
+                verdicts[name] = (
+                    Verdict("failed", f"It is not in its place: {left[name]}.")
+                    if name in left
+                    else Verdict("worked", "It is in its place.")
                 )
+            for ware in stowage.wares if stowage else ():
+                stays = Verdict("failed" if ware.skill else "worked", f"It {ware.fate}.")
+                verdicts.setdefault(ware.name, stays)
+            run.conclude(*judged(left_over(verdicts)), table.scene)
+        return verdicts, table
+
+    def _spot(
+        self, job: Job, table: Tabletop, piece: Piece, place: Array, yaw: float
+    ) -> Rect | None:
+        others = [*table.fixed, *(p.rect for p in table.pieces if p is not piece)]
+        shifts = np.mgrid[-35:36, -35:36].reshape(2, -1).T * FARTHEST_NUDGE / 35
+        shifts = shifts[np.linalg.norm(shifts, axis=1).argsort(kind="stable")]
+        spots = np.pad(shifts, ((0, 0), (0, 3))) + piece.rect.at(place, yaw)
+        free = free_spots(spots, others, table.size, self.tidier.fingers(job).least_gap)
+        return Rect(*spots[free[0]].tolist()) if len(free) else None
+
+    def _lay(
+        self,
+        job: Job,
+        table: Tabletop,
+        targets: Mapping[str, Rect],
+        skills: Sequence[Skill],
+        modes: frozenset[Mode] = frozenset({"place", "park"}),
+    ) -> tuple[dict[str, str], Tabletop]:
+        """Returns what is left to move by hand, and why."""
+        stops, left = self.studio.control.stops, dict[str, str]()
+        skilled = self._skilled(job, table, targets, skills)
+        for _ in range(2):  # One kind of piece may stand where the other kind is to go.
+            if small := {name: rect for name, rect in targets.items() if name not in skilled}:
+                self.studio.require_no_stop(stops)
+                outcome, table = self.tidier.run(job, table, Layout(small), Wishes(), modes)
+                left = {name: left[name] for name in left.keys() & skilled} | dict(outcome.left)
             if not skilled:
                 break
-            for name in sorted(skilled):
-                if (piece := table.named(name)) and not in_place(piece, layout.targets[name]):
-                    left[name] = self._carry(job, piece, layout.targets, skills, stops)
-                    expected = [
-                        replace(p, rect=layout.targets[name])
-                        if p is piece and not left[name]
-                        else p
-                        for p in table.pieces
-                    ]
+            for name, ware in sorted(skilled.items()):
+                if (piece := table.named(name)) and not in_place(piece, targets[name]):
+                    left[name] = self._carry(job, piece, targets[name], ware, skills, stops)
+                    moved = replace(piece, rect=piece.rect if left[name] else targets[name])
+                    expected = [moved if each is piece else each for each in table.pieces]
                     job.report(table := self.tidier.look(job.quietly(), expected))
         for name in skilled:
-            piece = table.named(name)
-            near = piece and np.linalg.norm(piece.rect.centre - layout.targets[name].centre) < 0.012
+            near = (piece := table.named(name)) and miss(piece, targets[name]) < NEARLY
             left[name] = "" if near else left.get(name) or "it did not stay where it was put"
         return {name: why for name, why in left.items() if why}, table
 
-    def _by_skill(
-        self, job: Job, piece: Piece, target: Rect, skills: Sequence[Skill]
-    ) -> tuple[Scene, Goal] | None:
-        """With the grasps of the skill that is surest of the piece, if any is."""
-        studio, mat, job = self.studio, self.studio.cell.mat, job.quietly()
-        if not (
-            usable := [s for s in skills if s.stored and s.record.fixture in studio.cell.fixtures]
-        ):
-            return None
-        scene = studio.observe(job)
-        found = min(
-            scene.objects,
-            key=lambda o: np.linalg.norm(mat.from_world(o.points.mean(axis=0)) - piece.rect.centre),
-            default=None,
-        )
-        if found is None:
-            return None
-        solution, skill = max(
-            ((studio.solve(job, s, found.points), s) for s in usable),
-            key=lambda pair: pair[0].confidence,
-        )
-        if solution.confidence < CONFIDENT:
-            return None
-        goal = solution.goal(
-            found, studio.cell.fixtures[skill.record.fixture], skill.record.force_n
-        )
-        shift = mat.to_world(target.centre, 0.002) - mat.to_world(piece.rect.centre)
-        return scene, replace(goal, placements=(Placement(Pose.of(shift), np.array([0, 0, 0.08])),))
+    def _skilled(
+        self, job: Job, table: Tabletop, targets: Mapping[str, Rect], skills: Sequence[Skill]
+    ) -> dict[str, Ware]:
+        """The large pieces that have to move, and that a skill is sure of."""
+        unheld, tallest = self.tidier.unholdable(job, table), self.tidier.fingers(job).tallest
+        large = [
+            piece
+            for piece in table.pieces
+            if piece.name in targets
+            and not in_place(piece, targets[piece.name])
+            and (piece.name in unheld or piece.top > max(tallest, LARGE))
+        ]
+        if not (large and self.stower.usable(skills)):
+            return {}
+        _, seen = self.stower.look(job)
+        wares = {
+            piece.name: self.stower.recognise(job, ware, skills)
+            for piece in large
+            if (ware := seen.ware_at(piece.rect))
+        }
+        return {name: ware for name, ware in wares.items() if ware.skill}
 
     def _carry(
-        self,
-        job: Job,
-        piece: Piece,
-        targets: Mapping[str, Rect],
-        skills: Sequence[Skill],
-        stops: int,
+        self, job: Job, piece: Piece, target: Rect, was: Ware, skills: Sequence[Skill], stops: int
     ) -> str:
-        """Returns why it could not."""
-        if (made := self._by_skill(job, piece, targets[piece.name], skills)) is None:
+        """Across the table, with the grasps of its skill. Returns why it could not."""
+        studio, mat = self.studio, self.studio.cell.mat
+        scene, seen = self.stower.look(job, [was])
+        ware = seen.ware_at(piece.rect)
+        if not (ware and (ware := self.stower.recognise(job, ware, skills)).skill):
             return "no skill is sure of it"
+        assert ware.skill is not None
+        shift = mat.to_world(target.centre, 0.002) - mat.to_world(piece.rect.centre)
+        ways = (Placement(Pose.of(shift), np.array([0, 0, 0.08])),)
+        goal = replace(ware.goal(fixture_of(studio.cell, ware.skill)), placements=ways)
         try:
-            prepared = self.studio.plan(job.quietly(), *made)
+            prepared = studio.plan(job.quietly(), scene, goal)
         except PlanError as error:
             return error.reason
-        self.studio.require_no_stop(stops)
         job.report(f"move {piece.name} by its skill")
-        self.studio.execute(job.quietly(), prepared)
-        return ""
+        return attempt(studio, job.quietly(), prepared, stops)

@@ -1,8 +1,8 @@
 """The Python API: the window's use cases, for a script. `docs/python.md` is its manual."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -14,9 +14,10 @@ from studio.app.catalogue import Entry, entries
 from studio.app.compute import Compute
 from studio.app.heartbeat import beating
 from studio.app.job import Job
-from studio.app.preferrer import Preferrer, numbered, table_in
+from studio.app.preferrer import Preferrer, table_in
 from studio.app.sight import Sight
 from studio.app.skills import fixture_of
+from studio.app.stowage import Stowage
 from studio.app.studio import Prepared, Studio
 from studio.app.tidier import Tidier
 from studio.control.commands import SetSpeed
@@ -28,6 +29,7 @@ from studio.core.scene import Scene, SceneObject
 from studio.core.workcell import workcell_robots
 from studio.knolling.wishes import Layout, Wishes
 from studio.ndf.solution import CONFIDENT, Solution
+from studio.perception.verification import Verdict
 from studio.project.folder import Project, Skill
 from studio.project.pictures import read_pictures
 from studio.project.sequences import read_labels
@@ -72,6 +74,7 @@ class Inferred:
 
     reading: Reading
     table: Tabletop
+    stowage: Stowage | None = None
 
     @property
     def preference(self) -> Preference | None:
@@ -86,6 +89,7 @@ class Arrangement:
     table: Tabletop
     layout: Layout
     wishes: Wishes | None  # None for a preference
+    stowage: Stowage | None = None  # what is put away first
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,7 @@ class Result:
     outcome: Outcome
     message: str
     run: Path | None  # its folder; None if nothing had to move
+    objects: Mapping[str, Verdict] = field(default_factory=dict)  # for a preference: one for each
 
 
 class Session:
@@ -190,8 +195,30 @@ class Session:
         wishes = Wishes(order, self._tidier.fingers(self._job).least_gap if gap is None else gap)
         return Arrangement(table, self._tidier.lay_out(self._job, table, wishes)[0], wishes)
 
-    def infer_preference(self, shown: Place | Sequence[Tabletop]) -> Inferred:
-        """From a folder of pictures, or surveys for `any_shape` from before and after each move."""
+    def stow(
+        self, earlier: Stowage | None = None, choices: Mapping[str, str | None] | None = None
+    ) -> Stowage:
+        """Which skill suits each large object, and where on its fixture it will go. Nothing moves.
+
+        `choices` gives objects of an `earlier` one another skill, or None to stay on the table.
+        A skill that is chosen is executed even if this preview shows it to be unsure.
+        """
+        skills = dict[str, Skill | None]()
+        for name, skill in (choices or {}).items():
+            if not (earlier and earlier.named(name)):
+                raise InputError(f"The earlier stowage has no object '{name}'.")
+            skills[name] = found = None if skill is None else self.project.skill(skill)
+            if found and not self._preferrer.stower.usable([found]):
+                raise InputError(f"The skill '{skill}' has no demos, or no fixture on this table.")
+        return self._preferrer.stower.preview(self._job, self.project.skills(), earlier, skills)
+
+    def infer_preference(
+        self, shown: Place | Sequence[Tabletop], stowage: Stowage | None = None
+    ) -> Inferred:
+        """From a folder of pictures, or surveys for `any_shape` from before and after each move.
+
+        What a `stowage` of the last survey puts away takes no part in the preference.
+        """
         if isinstance(shown, str | PathLike):
             pictures, last = [Picture(*each) for each in read_pictures(Path(shown))[0]], None
         else:
@@ -200,16 +227,22 @@ class Session:
         if len(pictures) < 2:
             raise InputError("A move needs one picture before it, and one after it.")
         labels = read_labels(self.project)
+        if last:
+            return Inferred(
+                *self._preferrer.read_table(self._job, pictures, last, stowage, labels), stowage
+            )
+        if stowage:
+            raise InputError("A stowage is of the arm's table, and pictures in a folder are not.")
         reading = self._preferrer.read(self._job, pictures, Corrections(), labels)
-        seen = reading.seen
-        return Inferred(reading, numbered(last, seen) if last else table_in(pictures[-1], seen))
+        return Inferred(reading, table_in(pictures[-1], reading.seen))
 
     def arrange(self, inferred: Inferred, preference: Preference | None = None) -> Arrangement:
         """The layout that follows the inferred preference, or the one that is given."""
         if (preference := preference or inferred.preference) is None or preference not in CAPTIONS:
             raise InputError(f"The preference is unclear. Name one of: {', '.join(CAPTIONS)}.")
-        table, seen = inferred.table, inferred.reading.seen
-        return Arrangement(table, self._preferrer.arrange(self._job, table, seen, preference), None)
+        table, seen, stowage = inferred.table, inferred.reading.seen, inferred.stowage
+        layout = self._preferrer.arrange(self._job, table, seen, preference, stowage)
+        return Arrangement(table, layout, None, stowage)
 
     def move(self, table: Tabletop, piece: str, place: tuple[float, float]) -> Tabletop:
         """Have the arm put a piece of a survey for `any_shape` near a place on the mat."""
@@ -222,7 +255,7 @@ class Session:
         Raises `MotionError`, with the arm holding, if the motion is refused or ends early. A
         solution that the skill doubts is refused, unless it is to be executed `anyway`.
         """
-        studio, job = self._studio, self._job
+        studio, job, objects = self._studio, self._job, dict[str, Verdict]()
         if isinstance(what, Planned):
             if (confidence := what.solved.confidence) < CONFIDENT and not anyway:
                 raise InputError(
@@ -233,11 +266,12 @@ class Session:
         elif what.wishes:
             self._tidier.run(job, what.table, what.layout, what.wishes)
         else:
-            self._preferrer.finish(job, what.table, what.layout, self.project.skills())
+            skills = self.project.skills()
+            objects, _ = self._preferrer.finish(job, what.table, what.layout, skills, what.stowage)
         run = studio.recorder.last
         assert run is not None
         assert run.ending is not None
-        return Result(*run.ending, run.stored.folder if run.stored else None)
+        return Result(*run.ending, run.stored.folder if run.stored else None, objects)
 
     def arm(self) -> None:
         """Allow a real arm to move, at a tenth of full speed. Until then, it refuses to."""

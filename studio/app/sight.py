@@ -62,10 +62,14 @@ class Sight:
         return messy_table(self.cell.mat, [box(rng) for _ in range(count)], rng, TOUCHING * crowded)
 
     def scene(self, name: str, seed: int) -> Generator[str, None, list[Item]]:
+        from studio.sim.mixed import mixed_table
         from studio.sim.props import set_scene
 
         yield f"Setting the {name} scene"
-        return set_scene(name, self.cell.mat, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        if name == "mixed":
+            return mixed_table(self.cell, rng)
+        return set_scene(name, self.cell.mat, rng)
 
     def use_stereo(self, seed: int | None) -> Generator[str, None, None]:
         self.cameras.use_stereo(seed)

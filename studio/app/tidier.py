@@ -15,7 +15,8 @@ from studio.core.fingers import Fingers
 from studio.core.paths import DETECTOR_MODEL, LAYOUT_MODEL
 from studio.core.piece import Piece, Tabletop
 from studio.core.plan import Plan
-from studio.core.rect import turn_between
+from studio.core.rect import gaps, stack, turn_between
+from studio.core.scene import SceneObject
 from studio.knolling.aim import Aim
 from studio.knolling.controller import TRIES, Controller
 from studio.knolling.goals import Goals
@@ -26,6 +27,7 @@ from studio.project.takes import Judgement
 
 MOST_REFUSALS = 12  # by the planner, for one move
 AT_HOME = 0.05
+LOW = 0.035  # The hand passes over anything that is lower.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +47,24 @@ def bare(table: Tabletop) -> Tabletop:
 def judged(left: Mapping[str, str]) -> tuple[Judgement, str]:
     """An arrangement's outcome, from the pieces that are not in their places, and why."""
     if left:
-        return "failed", "Not in place: " + "; ".join(
-            f"{n} ({why})" for n, why in left.items()
-        ) + "."
+        causes = "; ".join(f"{name} ({why.rstrip('.')})" for name, why in left.items())
+        return "failed", f"Not in place: {causes}."
     return "worked", "It worked: every object is in its place."
+
+
+def attempt(studio: Studio, job: Job, prepared: Prepared, stops: int) -> str:
+    """Execute. Returns what went wrong with the grip, once the arm has let go and is at home."""
+    try:
+        studio.require_no_stop(stops)
+        studio.execute(job, prepared)
+    except MotionError:
+        status = studio.report(job).status
+        if status.stopped or status.grip not in (Grip.MISSED, Grip.LOST):
+            raise
+        studio.require_no_stop(stops)
+        studio.withdraw(job, prepared.scene, prepared.plan.grasp)
+        return "the grasp missed" if status.grip is Grip.MISSED else "it slipped out of the fingers"
+    return ""
 
 
 class Tidier:
@@ -60,6 +76,7 @@ class Tidier:
         self.studio, self.aim = studio, Aim(studio.cell.mat.size)
         self.interrupted: Prepared | None = None  # the move under way, or that Stop ended
         self._fingers: Fingers | None = None
+        self._around: tuple[SceneObject, ...] = ()  # as at the start of the last run
 
     def fingers(self, job: Job) -> Fingers:
         self._fingers = self._fingers or self.studio.compute.call(job, tidy_compute.fingers)
@@ -155,6 +172,7 @@ class Tidier:
         expected = table.pieces
         agreed = set(layout.targets) if self._lumps else {piece.name for piece in expected}
         table = self.look(quiet, expected)  # Someone may have moved things since the preview.
+        self._look_round(quiet, table)
         while True:
             # What has turned up since the preview was never agreed to, so it is not touched.
             controller.untouchable |= {piece.name for piece in table.pieces} - agreed
@@ -185,8 +203,10 @@ class Tidier:
                 self.aim.learn(action.start, meant, rect, action.grip.axis)
 
     def _goals(self, job: Job, table: Tabletop) -> Goals:
-        force = self.studio.robot.max_force
-        return Goals(table, self.studio.cell.mat, self.fingers(job), self.aim, force)
+        assert table.scene is not None
+        scene = replace(table.scene, obstacles=(*table.scene.obstacles, *self._around))
+        mat, force = self.studio.cell.mat, self.studio.robot.max_force
+        return Goals(replace(table, scene=scene), mat, self.fingers(job), self.aim, force)
 
     def _choose(
         self, job: Job, controller: Controller, table: Tabletop
@@ -206,23 +226,24 @@ class Tidier:
         return None
 
     def _execute(self, job: Job, prepared: Prepared, stops: int) -> str:
-        """Returns what went wrong with the grip, once the arm has let go and is back at home."""
-        studio = self.studio
-        try:
-            studio.require_no_stop(stops)
-            self.interrupted = prepared
-            studio.execute(job, prepared)
-            self.interrupted = None
-        except MotionError:
-            status = studio.report(job).status
-            if status.stopped or status.grip not in (Grip.MISSED, Grip.LOST):
-                raise
-            studio.require_no_stop(stops)
-            studio.withdraw(job, prepared.scene, prepared.plan.grasp)
-            self.interrupted = None
-            return (
-                "the grasp missed"
-                if status.grip is Grip.MISSED
-                else "it slipped out of the fingers"
+        self.studio.require_no_stop(stops)
+        self.interrupted = prepared
+        trouble = attempt(self.studio, job, prepared, stops)
+        self.interrupted = None
+        return trouble
+
+    def _look_round(self, job: Job, table: Tabletop) -> None:
+        """The hand is wide, so tall things matter that stand outside the overhead camera's view."""
+        studio, rects = self.studio, stack([piece.rect for piece in table.pieces])
+
+        def is_piece(item: SceneObject) -> bool:
+            spots = np.pad(studio.cell.mat.from_world(item.points[::20]), ((0, 0), (0, 3)))
+            return bool((gaps(spots[:, None], rects).min(axis=1, initial=1) < 0.01).mean() > 0.8)
+
+        overhead = studio.cell.overhead
+        if overhead and any(camera.name != overhead.name for camera in studio.cell.cameras):
+            self._around = tuple(
+                SceneObject("something tall beside it", item.points)
+                for item in studio.observe(job).objects
+                if item.points[:, 2].max() > LOW and not is_piece(item)
             )
-        return ""

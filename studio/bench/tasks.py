@@ -82,12 +82,12 @@ class Truth:
             return *self._handle(), Pose()
         return *self._neck(), Pose()
 
-    def is_done(self, world: World, fixture: Fixture) -> bool:
-        """Whether the world's first object rests on the fixture, the right way round, unaided."""
-        pose = world.poses()[0]
+    def is_done(self, world: World, fixture: Fixture, index: int = 0) -> bool:
+        """Whether that object of the world rests on the fixture, the right way round, unaided."""
+        pose = world.poses()[index]
         if (
-            world.gap(0, fixture.name) > TOUCHING
-            or min(world.gap(0, "table"), world.gap(0, "arm")) < TOUCHING
+            world.gap(index, fixture.name) > TOUCHING
+            or min(world.gap(index, "table"), world.gap(index, "arm")) < TOUCHING
         ):
             return False
         if self._loop is not None:

@@ -16,6 +16,7 @@ Form = Literal["box", "disc", "rod", "lump"]  # A lump is known by its depth alo
 FORMS: tuple[Form, ...] = ("box", "disc", "rod")  # those that the detector tells apart
 Colour = tuple[int, int, int]
 UNPAINTED = (150, 170, 195)
+LARGE = 0.045  # What is taller is moved by a skill, if one is sure of it.
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Piece:
     confidence: float = 1.0
     corrected: bool = False  # The operator drew this outline.
     colour_name: str = ""  # as typed in a size file
+    cornered: bool = False  # a lump that fills its rectangle, so that its yaw shows
 
     @property
     def height(self) -> float:

@@ -10,7 +10,7 @@ Preference = Literal[
     "top", "bottom", "left", "right", "center",
 ]  # fmt: skip
 Relation = Literal["to_the_left_of", "to_the_right_of", "in_front_of", "behind"]
-SCENES = ("block", "polygon", "household")  # the paper's, which the simulator can set
+SCENES = ("block", "polygon", "household", "mixed")  # for the simulator; three are the paper's
 Attribute = Literal["colour", "shape", "category"]
 
 
@@ -42,3 +42,4 @@ class Corrections:
     things: dict[int, dict[Attribute, str]] = field(default_factory=dict)
     fixes: tuple[Fix, ...] = ()  # the later ones win
     preference: Preference | None = None
+    aside: tuple[int, ...] = ()  # objects that are put away, and so follow no preference

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from studio.core.arrays import Array
+from studio.core.arrays import Array, Indices
 
 _SIGNS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
@@ -89,6 +89,19 @@ def gaps(a: ArrayLike, b: ArrayLike) -> Array:
     return widest
 
 
+def free_spots(spots: Array, taken: ArrayLike, size: Array, gap: float) -> Indices:
+    """Which of N spots lie on a table of `size`, and keep `gap` from all that is `taken`.
+
+    A spot is one rectangle or several: `spots` is (N, 5) or (N, K, 5).
+    """
+    spots = spots.reshape(len(spots), -1, 5)
+    boxes = bounds(spots)
+    free = np.flatnonzero(((boxes > -1e-9) & (boxes < size + 1e-9)).all(axis=(1, 2, 3)))
+    for rect in stack(taken):
+        free = free[(gaps(spots[free], rect) >= gap).all(axis=1)]
+    return free
+
+
 def passage(a: ArrayLike, b: ArrayLike, direction: ArrayLike) -> tuple[Array, Array]:
     """How far `a` slides along a unit `direction` until it meets `b`, and until it is past it.
 
@@ -106,3 +119,8 @@ def passage(a: ArrayLike, b: ArrayLike, direction: ArrayLike) -> tuple[Array, Ar
 def turn_between(start: float, end: float, period: float = np.pi) -> float:
     """The smallest turn from one yaw to another, for a shape that repeats with `period`."""
     return float((end - start + period / 2) % period - period / 2)
+
+
+def nearest_square(yaw: float) -> float:
+    """The nearest yaw that lies along x or y."""
+    return yaw + turn_between(yaw, 0, np.pi / 2)

@@ -49,12 +49,17 @@ def widest_gap(points: Array) -> float:
     return float(np.diff(angles, append=angles[0] + 2 * np.pi).max()) if len(points) else 2 * np.pi
 
 
-def _threaded(solid: Convex, points: Array, way_in: Array) -> tuple[Pose, Array] | None:
-    """The anchor and approach, if the solid is a rod that passes right through the object."""
+def rod_frame(solid: Convex, way: Array) -> Pose:
+    """At a solid's middle, with +x along its length and towards `way`, and +z upwards."""
     corners = solid.mesh.vertices - (middle := solid.mesh.vertices.mean(axis=0))
     along = np.linalg.svd(corners, full_matrices=False)[2][0]
-    along = along * np.sign(along @ way_in + 1e-9)
-    axis = Pose.from_axes(middle, along, np.cross(along, np.cross((1e-3, 0, 1), along)))
+    along = along * np.sign(along @ way + 1e-9)
+    return Pose.from_axes(middle, along, np.cross(along, np.cross((1e-3, 0, 1), along)))
+
+
+def _threaded(solid: Convex, points: Array, way_in: Array) -> tuple[Pose, Array] | None:
+    """The anchor and approach, if the solid is a rod that passes right through the object."""
+    axis = rod_frame(solid, way_in)
     rod, local = (axis.inverse().apply(each) for each in (solid.mesh.vertices, points))
     radius, radial = np.linalg.norm(rod[:, 1:], axis=1).max(), np.linalg.norm(local[:, 1:], axis=1)
     x = local[radial.argsort()[: len(local) // 30 + 1], 0].mean()

@@ -59,7 +59,8 @@ def miss(piece: Piece, target: Rect) -> float:
 
 
 def in_place(piece: Piece, target: Rect) -> bool:
-    if piece.form == "lump":  # Its outline is rough, and its yaw is only that of its grip.
-        return miss(piece, target) <= 2.5 * TOLERANCE
+    if piece.form == "lump":  # Its outline is rough. Without corners, its yaw is only its grip's.
+        askew = piece.cornered and abs(turn_needed(piece, target)) > 2.5 * TURN_TOLERANCE
+        return not askew and miss(piece, target) <= 2.5 * TOLERANCE
     straight = abs(turn_needed(piece, target)) <= TURN_TOLERANCE
     return straight and miss(piece, target) <= TOLERANCE and not piece.base

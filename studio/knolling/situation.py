@@ -7,7 +7,7 @@ import numpy as np
 from studio.core.arrays import Array, Mask
 from studio.core.fingers import MARGIN, RELEASE, Fingers
 from studio.core.piece import Tabletop
-from studio.core.rect import Rect, bounds, gaps, stack
+from studio.core.rect import Rect, free_spots, gaps, stack
 from studio.knolling.grips import Grip, can_push, finger_room, finger_zones, grips, why_unholdable
 from studio.knolling.moves import in_place, turn_needed
 
@@ -99,11 +99,9 @@ class Situation:
             return None
         grid = np.mgrid[0 : self.size[0] : GRID, 0 : self.size[1] : GRID, 0:2].reshape(3, -1).T
         spots = np.c_[grid * (1, 1, np.pi / 2), np.tile(self.rects[index, 3:], (len(grid), 1))]
-        boxes = bounds(spots)
-        spots = spots[(boxes[:, 0] >= 0).all(axis=1) & (boxes[:, 1] <= self.size).all(axis=1)]
         goals = [goal for other, goal in self.goals.items() if other != index]
-        for taken in (*goals, *np.delete(self.rects, index, axis=0)):
-            spots = spots[gaps(spots, taken) > self.fingers.least_gap + 0.002]
+        taken = [*goals, *np.delete(self.rects, index, axis=0)]
+        spots = spots[free_spots(spots, taken, self.size, self.fingers.least_gap + 0.002)]
         away = np.linalg.norm(spots[:, :2] - self.rects[index, :2], axis=1)
         return Rect(*spots[away.argmin()].tolist()) if len(spots) else None
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from studio.core.arrays import Array
 from studio.core.scene import Scene, SceneObject
@@ -24,6 +25,11 @@ def _middle(points: Array) -> Array:
     return middle
 
 
+def share_on(item: SceneObject, points: Array, within: float = UNMOVED) -> float:
+    """How much of what is seen of an object lies on these points."""
+    return float(np.mean(KDTree(points).query(item.points[::10])[0] < within))
+
+
 def verify(
     before: Scene, target: SceneObject, placed: Array, fixture: Fixture, after: Scene
 ) -> Verdict:
@@ -38,7 +44,7 @@ def verify(
         if len(item.points) > 0.15 * len(target.points)
         and not any(stayed(item, old) for old in before.others(target))
     ]
-    for item in fresh:
+    for item in sorted(fresh, key=lambda item: -share_on(item, placed)):
         # A camera above cannot see the last centimetres under a bowl's flare.
         reach = 1.5 * TOUCHING if fixture.contact == "peg" else 3 * TOUCHING
         if fixture.solids[0].distance(item.points, 2 * reach).min() > reach:
@@ -53,7 +59,8 @@ def verify(
         if fixture.contact == "surface":
             # It may have been let go of a little above the surface.
             lowest = min(fixture.anchor.position[2] + np.ptp(placed[:, 2]), placed[:, 2].max())
-            if lowest - 0.02 < item.points[:, 2].max() < placed[:, 2].max() + 0.02:
+            as_tall = lowest - 0.02 < item.points[:, 2].max() < placed[:, 2].max() + 0.02
+            if as_tall or share_on(item, placed) > 0.9:  # A tall one's top may be out of view.
                 return Verdict("worked", f"It worked: the object stands on the {fixture.name}.")
             return Verdict("failed", f"It failed: the object fell over on the {fixture.name}.")
     if any(stayed(item, target) for item in fresh):

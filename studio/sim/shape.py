@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from studio.core.arrays import Array
 from studio.core.mesh import Mesh
 from studio.core.pose import Pose
@@ -15,6 +17,11 @@ class Shape:
     mesh: Mesh
     parts: tuple[Array, ...]  # each the (N, 3) vertices of one convex hull
     mass: float = 0.25
+
+    @property
+    def radius(self) -> float:
+        """Of the circle about its origin that it stands in."""
+        return float(np.linalg.norm(self.mesh.vertices[:, :2], axis=1).max())
 
     def scaled(self, factor: float) -> "Shape":
         mesh = Mesh(self.mesh.vertices * factor, self.mesh.faces)

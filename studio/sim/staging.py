@@ -16,18 +16,13 @@ GAP = 0.035
 FLOAT_HEIGHT = 0.25
 
 
-def _radius(shape: Shape) -> float:
-    return float(np.linalg.norm(shape.mesh.vertices[:, :2], axis=1).max())
-
-
 def upright(cell: Workcell, shape: Shape, rng: Generator, beside: Sequence[Item] = ()) -> Item:
     """The shape standing at a random place and heading in the work area, clear of `beside`."""
     for attempt in range(400):
         grown = min(attempt / 2000, 0.11)  # A crowded area spreads.
         spot = rng.uniform(cell.work_area[0] - grown, cell.work_area[1] + grown)
         if all(
-            np.linalg.norm(spot - other.pose.position[:2])
-            > _radius(shape) + _radius(other.shape) + GAP
+            np.linalg.norm(spot - other.pose.position[:2]) > shape.radius + other.shape.radius + GAP
             for other in beside
         ):
             pose = Pose.of((*spot, 0.0015)) @ Pose.turn((0, 0, rng.uniform(0, 2 * np.pi)))

@@ -95,6 +95,7 @@ def scatter(
     rng: Generator,
     touching: float = 0.0,
     stacked: float = 0.0,
+    apart: float = APART,
 ) -> list[Sundry]:
     """As many as fit on a table of `size`. Each touches or tops another with the given odds."""
     placed: list[Sundry] = []
@@ -102,7 +103,7 @@ def scatter(
         others, draw = stack([other.rect for other in placed]), rng.random()
         for attempt in range(300):
             rect, base = thing.rect.at(rng.uniform(0, size), rng.uniform(0, np.pi)), 0.0
-            least = APART * (1 - attempt / 300)
+            least = apart * (1 - attempt / 300)
             if placed and attempt < 30 and draw < touching + stacked:
                 other = placed[rng.integers(max(len(placed) - 3, 0), len(placed))]
                 if draw < touching:

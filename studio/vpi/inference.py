@@ -161,6 +161,7 @@ def _prior(name: Preference) -> float:
 
 def infer(seen: Seen) -> tuple[dict[Preference, float], Preference | None]:
     """The probabilities, and the preference if one is clear."""
+    seen = seen.in_play()
     logs = {name: float(logsumexp(_log_odds(seen, name, rule))) for name, rule in _rules(seen)}
     logs = {name: value + np.log((1 - RANDOM) * _prior(name)) for name, value in logs.items()}
     total = logsumexp([*logs.values(), np.log(RANDOM)])
@@ -171,6 +172,7 @@ def infer(seen: Seen) -> tuple[dict[Preference, float], Preference | None]:
 
 def settled(seen: Seen, name: Preference) -> frozenset[int]:
     """The objects that are already where the preference wants them."""
+    seen = seen.in_play()
     if not seen.places[-1] or (rule := _rule(seen, name)) is None:
         return frozenset()
     fits = _fits(rule, _shares(seen, seen.places[-1]))

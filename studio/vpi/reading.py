@@ -1,7 +1,7 @@
 """What a reasoner makes of a sequence of pictures. Places are in the pictures' own pixels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from studio.core.arrays import Array, Image
 from studio.core.piece import Colour
@@ -66,6 +66,13 @@ class Seen:
     residuals: tuple[Residual, ...]
     table: Array  # (2, 2): the corners of the box round the table
     notes: tuple[str, ...] = ()
+    aside: tuple[int, ...] = ()  # objects that take no part in the preference
+
+    def in_play(self) -> "Seen":
+        """As if those were not there."""
+        places = tuple({n: at for n, at in p.items() if n not in self.aside} for p in self.places)
+        residuals = tuple(move for move in self.residuals if move.source not in self.aside)
+        return replace(self, places=places, residuals=residuals, aside=())
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,7 +51,7 @@ def corrected(seen: Seen, corrections: Corrections, labels: Sequence[Label] = ()
             )
         said = sentence(things[move.source], things.get(move.target or 0), move.relation)
         residuals.append(replace(move, description=move.description or said))
-    return replace(seen, things=things, residuals=tuple(residuals))
+    return replace(seen, things=things, residuals=tuple(residuals), aside=corrections.aside)
 
 
 class Reasoner:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from studio.app.job import Job
-from studio.app.preferrer import Preferrer, numbered, table_in
+from studio.app.preferrer import Preferrer, left_over, numbered, table_in
 from studio.app.studio import Studio
 from studio.bench.world import world_of
 from studio.core.errors import InputError
@@ -82,8 +82,8 @@ def test_a_named_preference_is_carried_out_on_a_new_table(cell, scene, preferenc
         )
         assert len(table.pieces) == len(studio.items)
         layout = preferrer.arrange(JOB, table, seen, preference)
-        left, _ = preferrer.finish(JOB, table, layout)
-        assert left == {}
+        verdicts, _ = preferrer.finish(JOB, table, layout)
+        assert (len(verdicts), left_over(verdicts)) == (len(table.pieces), {})
         for target in layout.targets.values():
             assert np.linalg.norm(true_places(studio) - target.centre, axis=1).min() < 0.011
 
@@ -101,8 +101,8 @@ def test_a_mug_is_moved_by_its_skill_and_a_slab_is_left_to_the_hand(studio, mug_
             for p, shift in ((mug, (0, 0.08)), (slab, (0, 0.15)))
         }
     )
-    left, table = preferrer.finish(JOB, table, layout, [mug_skill])
-    assert list(left) == [slab.name]
+    verdicts, table = preferrer.finish(JOB, table, layout, [mug_skill])
+    assert list(left := left_over(verdicts)) == [slab.name]
     assert "too wide" in left[slab.name]
     assert true_places(studio) - before == pytest.approx(np.array([(0, 0.08), (0, 0)]), abs=0.01)
     with pytest.raises(InputError, match="no room"):
