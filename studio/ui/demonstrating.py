@@ -27,6 +27,7 @@ class Demonstrating(QObject):
     """Stop, Cancel and any failure empty the queue. Undo never moves the arm by itself."""
 
     changed = Signal()
+    carried = Signal(object)  # Piece, as it was before the arm moved it
 
     def __init__(self, desk: Desk, library: Library, story: Story) -> None:
         super().__init__(desk)
@@ -149,6 +150,7 @@ class Demonstrating(QObject):
 
         def done(after: Tabletop) -> None:
             self.moving, self.table = None, after
+            self.carried.emit(piece)
             if recorded:
                 self.record(after, (piece.name, piece.rect.centre))
             else:

@@ -6,6 +6,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from studio.core.piece import hex_colour
+from studio.core.rect import bounds, gaps
 from studio.ui.pointer import Pointer
 from studio.ui.preferring import Preferring
 from studio.ui.sketch import Lens, Sketch
@@ -64,12 +65,14 @@ class PreferCanvas(QWidget):
             for name, place in filter(None, (moves.moving, *moves.queue)):
                 if held := table.named(name):
                     sketch.arrow(held.rect.centre, place, "accent")
+            staying = preferring.staying
             for piece in table.pieces:
                 if piece.name == moves.selection:
                     sketch.shape(piece.rect.grown(4 / lens.scale), "accent", width=2.5)
-                if piece.name.isdecimal():
-                    sketch.tag(
-                        piece.rect.centre - 0.42 * np.array(piece.rect[3:]).mean(),
-                        piece.name,
-                        "#20242a",
-                    )
+                if piece.name.isdecimal() and piece in staying:
+                    corner = piece.rect.centre - 0.42 * np.array(piece.rect[3:]).mean()
+                    sketch.tag(corner, piece.name, "#20242a")
+            low, high = bounds(table.view.grown(-0.008))
+            for ware in preferring.leaving:
+                if gaps(ware.piece.rect, table.view) < -0.01:
+                    sketch.tag(ware.piece.rect.centre.clip(low, high), ware.name, "#20242a")

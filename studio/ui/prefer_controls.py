@@ -145,7 +145,7 @@ class ThingList(QTreeWidget):
 
     def _fill(self) -> None:
         assert self._story.reading is not None
-        seen = self._story.reading.seen
+        seen = self._story.reading.seen.in_play()
         self.blockSignals(True)
         if [str(n) for n in sorted(seen.places[-1])] != [
             i.text(0) for r in range(self.topLevelItemCount()) if (i := self.topLevelItem(r))

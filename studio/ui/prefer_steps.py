@@ -29,7 +29,7 @@ def next_step(flow: "Preferring", desk: Desk) -> Next:
         return first
     if not is_current(desk, flow.table):
         return Next("Capture", "The table may have changed. Take a picture of it.", flow.capture, 1)
-    if not flow.table or len(flow.table.pieces) < 2:
+    if not flow.table or (len(flow.staying) + len(flow.leaving) < 2 and flow.left is None):
         return desk.afresh(
             "New scene", "A preference needs several objects on the table.", flow.new_scene
         )
@@ -44,8 +44,12 @@ def next_step(flow: "Preferring", desk: Desk) -> Next:
         return desk.afresh("New scene", "The table is finished.", flow.new_scene, len(STEPS))
     if not story.reading and not desk.jobs.busy("read"):
         return desk.afresh("New scene", "These pictures could not be read.", flow.new_scene)
-    if not story.ready or desk.jobs.busy("arrange") or moves.queue:
+    if not story.ready or desk.jobs.busy("arrange") or moves.queue or flow.stowing.due:
         return Next(FINISH, "Reading the pictures…", step=1)
+    away, wares = len(flow.leaving), stowage.wares if (stowage := flow.stowing.stowage) else ()
+    doubts = "".join(f" Object {w.name} {w.fate}." for w in wares if w.is_doubtful or not w.skill)
+    if away and len(flow.staying) < 2:
+        return Next(FINISH, f"The arm will put {away} away, as drawn.{doubts}", flow.finish, 2)
     if not story.preference:
         asking = "It is unclear which you mean. Choose one below, or show another move."
         then = "Then press Capture." if moves.by_hand else "The arm will move it there."
@@ -53,16 +57,13 @@ def next_step(flow: "Preferring", desk: Desk) -> Next:
         return Next(FINISH, hint, step=2 if flow.layouts else 1)
     if not flow.layout:
         return Next(FINISH, flow.problem, step=2)
-    if not (count := len(flow.waiting(flow.layout))):
+    if not (count := len(flow.waiting(flow.layout))) and not away:
         return desk.afresh(
             "New scene",
             "Every object follows the preference already.",
             flow.new_scene,
             len(STEPS),
         )
-    return Next(
-        FINISH,
-        f"{CAPTIONS[story.preference]}: the arm will move {count} more, as drawn.",
-        flow.finish,
-        2,
-    )
+    acts = " and ".join([f"put {away} away"] * (away > 0) + [f"move {count} more"] * (count > 0))
+    hint = f"{CAPTIONS[story.preference]}: the arm will {acts}, as drawn.{doubts}"
+    return Next(FINISH, hint, flow.finish, 2)

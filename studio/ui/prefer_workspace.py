@@ -10,6 +10,7 @@ from studio.ui.actions import Actions
 from studio.ui.desk import Desk
 from studio.ui.dialogs import ask_path
 from studio.ui.endpoint_dialog import EndpointDialog
+from studio.ui.fates import Fates
 from studio.ui.filmstrip import Filmstrip, Odds
 from studio.ui.inspector import Workspace
 from studio.ui.library import Library
@@ -186,9 +187,9 @@ def prefer_workspace(
         row(*(action_button(actions[name], text, False) for text, name in buttons.items())),
     )  # fmt: skip
     details.setStretch(1, 1)
-    timeline = row(strip, Odds(story, theme), spacing=12)
-    timeline.setStretch(0, 7)
-    timeline.setStretch(1, 2)
+    timeline = row(strip, Fates(desk, preferring, theme), Odds(story, theme), spacing=12)
+    for index, share in enumerate((7, 11, 3)):
+        timeline.setStretch(index, share)
     return Workspace(
         "Prefer", "gesture-tap", STEPS, preferring.next, preferring.activate, panel(details),
         panel(timeline, 8), Sources(desk, library, preferring, actions),

@@ -7,13 +7,15 @@ from PySide6.QtCore import QObject, Signal
 
 from studio.app import prefer_compute
 from studio.app.job import Job
-from studio.app.preferrer import Preferrer, table_in
+from studio.app.preferrer import Preferrer, left_over, set_aside, table_in
+from studio.app.stowage import Ware
 from studio.core.arrays import Array
 from studio.core.errors import InputError
-from studio.core.piece import Tabletop
+from studio.core.piece import Piece, Tabletop
 from studio.core.preference import Preference
 from studio.knolling.moves import in_place
 from studio.knolling.wishes import Layout
+from studio.perception.verification import Verdict
 from studio.project.folder import Stored
 from studio.project.records import SequenceRecord
 from studio.project.sequences import load_shots
@@ -23,6 +25,7 @@ from studio.ui.library import Library
 from studio.ui.overhead import is_current
 from studio.ui.prefer_steps import next_step
 from studio.ui.story import Story
+from studio.ui.stowing import Stowing
 from studio.vpi.reading import Picture
 
 
@@ -36,9 +39,9 @@ class Preferring(QObject):
         self._desk, self._library = desk, library
         self.story = Story(desk, library)
         self.moves = Demonstrating(desk, library, self.story)
-        self.layouts: dict[
-            Preference, Layout
-        ] = {}  # of the preference, or of the two leading readings
+        self.stowing = Stowing(desk, library)
+        self.layouts: dict[Preference, Layout] = {}  # of the preference, or the two leading ones
+        self.verdicts: dict[str, Verdict] = {}  # on each object, as finishing goes on
         self.active = self.offline = self.finishing = False
         self.left: dict[str, str] | None = None  # after finishing: what to move by hand, and why
         self.scene, self.problem = "block", ""
@@ -46,6 +49,9 @@ class Preferring(QObject):
         self.story.read.connect(self._lay_out)
         self.story.changed.connect(self.changed)
         self.moves.changed.connect(self.changed)
+        self.moves.changed.connect(self._preview_if_due)
+        self.moves.carried.connect(self._on_carried)
+        self.stowing.changed.connect(self._on_stowing)
         desk.changed.connect(self._on_desk)
         desk.rebuilt.connect(self._on_rebuilt)
 
@@ -55,7 +61,22 @@ class Preferring(QObject):
 
     @property
     def layout(self) -> Layout | None:
+        """It is empty if putting things away leaves too little for a preference."""
+        if self.leaving and len(self.staying) < 2:
+            return Layout({})
         return self.layouts.get(preference) if (preference := self.story.preference) else None
+
+    @property
+    def leaving(self) -> list[Ware]:
+        """The objects that are yet to be put away."""
+        stowage, done = self.stowing.stowage, self.verdicts.keys() - left_over(self.verdicts).keys()
+        return [ware for ware in stowage.leaving if ware.name not in done] if stowage else []
+
+    @property
+    def staying(self) -> tuple[Piece, ...]:
+        """The objects on the mat that are not."""
+        table, stowage = self.table, self.stowing.stowage
+        return (stowage.cleared(table) if stowage else table).pieces if table else ()
 
     def waiting(self, layout: Layout) -> list[str]:
         pieces = self.table.pieces if self.table else ()
@@ -126,22 +147,31 @@ class Preferring(QObject):
         def on_partial(item: object) -> None:
             if isinstance(item, Tabletop):
                 self.moves.table = item
-                self.changed.emit()
+            elif isinstance(item, dict):
+                self.verdicts = item
+            self.changed.emit()
 
-        def done(result: tuple[dict[str, str], Tabletop]) -> None:
-            self.left, self.moves.table = result
-            steps = [f"Move {name} by hand: {why}." for name, why in self.left.items()]
-            desk.notices.say(
-                "\n".join(steps) or "The table is finished.", "warn" if steps else "good"
+        def done(result: tuple[dict[str, Verdict], Tabletop]) -> None:
+            self.verdicts, self.moves.table = result
+            self.left = left = left_over(self.verdicts)
+            count = (
+                f"{len(self.verdicts) - len(left)} of {len(self.verdicts)} objects are in place."
             )
+            steps = [f"Move {name} by hand. {why}" for name, why in left.items()]
+            desk.notices.say(
+                "\n".join([count, *steps]) if left else f"The table is finished: {count}",
+                "warn" if left else "good",
+            )
+            self.changed.emit()
 
+        stowage = self.stowing.stowage
         preferrer, self.finishing, self.moves.selection = self.moves.preferrer, True, ""
         desk.jobs.cancel("ask")  # A late answer must not change the ghosts under the arm.
         desk.notices.say("")
         desk.jobs.start(
             TABLE,
             "Finishing",
-            lambda job: preferrer.finish(job, table, layout, skills),
+            lambda job: preferrer.finish(job, table, layout, skills, stowage),
             done,
             on_partial,
             desk.report_failure,
@@ -156,8 +186,7 @@ class Preferring(QObject):
             if self._desk.hindrance:
                 self._desk.notices.say(self._desk.hindrance, "warn")
                 return
-            self.offline, self.left, self.layouts = True, None, {}
-            self.moves.reset(None)
+            self._begin(None, offline=True)
             use(pictures)
 
         self._desk.notices.say("")
@@ -181,39 +210,71 @@ class Preferring(QObject):
             elif old:
                 self.moves.table = table
             else:
-                preference, self.offline, self.left, self.layouts = (
-                    self.story.preference,
-                    False,
-                    None,
-                    {},
-                )
-                self.moves.reset(table)
+                preference = self.story.preference
+                self._begin(table, keep_choices=carry)
                 self.story.begin(
                     f"{self.scene.capitalize()} scene",
                     [Picture(table.picture)],
                     preference if carry else None,
                 )
+            self.stowing.due = True
+            self._preview_if_due()
 
         self._desk.notices.say("")
         self._desk.jobs.start(TABLE, label, work, done)
 
+    def _begin(
+        self, table: Tabletop | None, offline: bool = False, keep_choices: bool = False
+    ) -> None:
+        """Forget what belonged to the last sequence."""
+        self.offline, self.left, self.layouts, self.verdicts = offline, None, {}, {}
+        self.story.reading = None
+        self.moves.reset(table)
+        if not keep_choices:
+            self.stowing.reset()
+
+    def _preview_if_due(self) -> None:
+        desk, table, moves = self._desk, self.table, self.moves
+        waits = desk.hindrance or moves.queue or moves.moving or self.left is not None
+        in_view = table and table.scene and table.scene.arm_clear and is_current(desk, table)
+        if self.stowing.due and self.active and in_view and not waits:
+            self.stowing.preview()
+
+    def _on_carried(self, piece: Piece) -> None:
+        if (stowage := self.stowing.stowage) and stowage.ware_at(piece.rect):
+            self.stowing.due = True
+
+    def _on_stowing(self) -> None:
+        self._preview_if_due()
+        self._lay_out()
+        self.changed.emit()
+
     def _lay_out(self) -> None:
-        story, preferrer = self.story, self.moves.preferrer
+        story, preferrer, stowage = self.story, self.moves.preferrer, self.stowing.stowage
         if story.reading is None or self.left is not None:
             return
         seen = story.reading.seen
         if self.offline:
             self.moves.table = table_in(story.pictures[-1], seen)
+        elif self.stowing.previewing:
+            return
+        elif self.table and (aside := set_aside(self.table, seen, stowage)) != seen.aside:
+            story.set_aside(aside)
+            return
         table, problems = self.table, list[str]()
         wanted = (
             [story.preference] if story.preference else story.reading.leaders * bool(seen.residuals)
         )
 
+        if not self.staying:
+            wanted = []
+
         def work(job: Job) -> dict[Preference, Layout]:
             layouts = {}
-            for preference in wanted if table and table.pieces else ():
+            for preference in wanted:
+                assert table is not None
                 try:
-                    layouts[preference] = preferrer.arrange(job, table, seen, preference)  # type: ignore[arg-type]
+                    layouts[preference] = preferrer.arrange(job, table, seen, preference, stowage)
                 except InputError as error:
                     problems.append(str(error))
             return layouts
@@ -234,15 +295,11 @@ class Preferring(QObject):
                 self._seen, self.moves.shifted = desk.scene, False
             else:
                 self._look("Looking", lambda _: None, go_on=False, carry=False)
+        self._preview_if_due()
 
     def _on_rebuilt(self) -> None:
-        self.moves.preferrer, self.layouts, self.left, self.offline = (
-            Preferrer(self._desk.studio),
-            {},
-            None,
-            False,
-        )
-        self.moves.reset(None)
+        self.moves.preferrer = Preferrer(self._desk.studio)
+        self._begin(None)
         self.story.begin("", [])
 
 

@@ -91,6 +91,10 @@ class Story(QObject):
     def choose(self, preference: Preference | None) -> None:
         self._correct("choice of preference", replace(self.corrections, preference=preference))
 
+    def set_aside(self, numbers: tuple[int, ...]) -> None:
+        """It follows from the choice of skills, so it is no edit of its own."""
+        self._use_corrections(self.id, replace(self.corrections, aside=numbers))
+
     def fix(self, fix: Fix) -> None:
         self._correct(
             "correction of a move", replace(self.corrections, fixes=(*self.corrections.fixes, fix))
@@ -121,21 +125,13 @@ class Story(QObject):
         self._reread()
 
     def _correct(self, text: str, corrections: Corrections) -> None:
-        def apply(sequence_id: str, chosen: Corrections) -> None:
-            if self.record:
-                self._set(
-                    sequence_id,
-                    self.record.model_copy(update={"corrections": chosen}),
-                    self.pictures,
-                )
+        use = partial(self._use_corrections, self.id)
+        self._desk.undo.push(Edit(text, partial(use, corrections), partial(use, self.corrections)))
 
-        self._desk.undo.push(
-            Edit(
-                text,
-                partial(apply, self.id, corrections),
-                partial(apply, self.id, self.corrections),
-            )
-        )
+    def _use_corrections(self, sequence_id: str, corrections: Corrections) -> None:
+        if self.record:
+            record = self.record.model_copy(update={"corrections": corrections})
+            self._set(sequence_id, record, self.pictures)
 
     def _set(
         self, sequence_id: str, record: SequenceRecord | None, pictures: Sequence[Picture]

@@ -1,9 +1,7 @@
 """Draws the chosen layout in 3D, as ghosts with numbered moves, and lets the mouse drag them."""
 
 import numpy as np
-import pyvista
 from PySide6.QtCore import QObject, QTimer
-from vtkmodules.vtkRenderingFreeType import vtkVectorText
 
 from studio.core.arrays import Array
 from studio.core.convex import Convex
@@ -12,7 +10,7 @@ from studio.core.rect import Rect, corners
 from studio.knolling.moves import Action, in_place
 from studio.ui import drags
 from studio.ui.desk import Desk
-from studio.ui.mat_marks import arrow, mat_point
+from studio.ui.mat_marks import arrow, mat_point, put_badge
 from studio.ui.pane import CLICK_PIXELS, Pane
 from studio.ui.stage import Prop, Stage, hand_path, lines, surface
 from studio.ui.tidying import Tidying
@@ -20,17 +18,6 @@ from studio.ui.tidying import Tidying
 DIGITS = 0.0085  # tall
 OVER = 0.024  # the height of arrows' tails and numbers
 _COLOURS = {"place": "accent", "park": "warn", "sweep": "anchor", "separate": "anchor"}
-
-
-def _digits(number: int) -> pyvista.PolyData:
-    """Flat and centred, to be read from the front of the table."""
-    source = vtkVectorText()
-    source.SetText(str(number))
-    source.Update()
-    data = pyvista.PolyData(source.GetOutput(), deep=True)
-    x, y, _ = (data.points - data.center).T * DIGITS
-    data.points = np.c_[-y, x, 0 * x]
-    return data
 
 
 class TidyView(QObject):
@@ -41,7 +28,6 @@ class TidyView(QObject):
         self._desk, self._tidying, self._stage = desk, tidying, stage
         self._cube = surface(Convex.box((1, 1, 1), (0, 0, 0.5)).mesh)
         self._drum = surface(Convex.rod((0, 0, 0), (0, 0, 1), 0.5).mesh)
-        self._numbers: dict[int, pyvista.PolyData] = {}
         self._drag: drags.Drag | None = None
         self._dragged: Rect | None = None
         self._pressed: Array = np.zeros(2)
@@ -120,18 +106,8 @@ class TidyView(QObject):
         else:
             ends = np.array([action.start.centre, action.ends[action.name].centre])
         start, end = self._desk.studio.cell.mat.to_world(ends, np.array([OVER, 0.7 * OVER]))
-        colour, place = _COLOURS[action.mode], np.eye(4)
         self._stage.put(
-            f"tidy/arrow/{number}", Prop(lines(arrow(start, end, not stroke)[None]), colour)
+            f"tidy/arrow/{number}",
+            Prop(lines(arrow(start, end, not stroke)[None]), _COLOURS[action.mode]),
         )
-        if number not in self._numbers:
-            self._numbers[number] = _digits(number)
-        place[:3, 3] = start
-        badge = place @ np.diag([1.8 * DIGITS, 1.8 * DIGITS, 1e-4, 1])
-        self._stage.put(
-            f"tidy/badge/{number}", Prop(self._drum, "#20242a", "handles", matrix=badge)
-        )
-        place[2, 3] += 0.001
-        self._stage.put(
-            f"tidy/number/{number}", Prop(self._numbers[number], "#ffffff", "handles", matrix=place)
-        )
+        put_badge(self._stage, "tidy", str(number), start, DIGITS)

@@ -111,6 +111,7 @@ class Window(QMainWindow):
         self.panes.landmarks = table.landmarks
         self.panes.clicked.connect(table.on_click)
         self.panes.clicked.connect(prefer_view.on_click)
+        prefer_view.reframed.connect(self.panes.frame, Qt.ConnectionType.QueuedConnection)
         desk.framed.connect(self.panes.show_frame)
         desk.rebuilt.connect(self._on_rebuilt)
         library.opened.connect(self._on_project)

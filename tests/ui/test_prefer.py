@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -11,14 +12,16 @@ from studio.core.pose import Pose
 from studio.core.rect import Rect
 from studio.sim.props import set_scene
 from studio.ui.endpoint_dialog import EndpointDialog
+from studio.ui.fates import Fates
 from studio.ui.filmstrip import Filmstrip, Odds
 from studio.ui.prefer_canvas import PreferCanvas
 from studio.ui.prefer_controls import MoveEditor, Verdict
 from studio.ui.prefer_workspace import Sources
+from tests.helpers import ROOMY_MUG, standing
 from tests.vpi.drawings import BY_COLOUR, pictures_of
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
-CUBES = [(0.05, 0.15), (0.12, 0.04), (0.2, 0.26), (0.3, 0.05), (0.06, 0.26), (0.22, 0.05)]
+CUBES = [(0.05, 0.15), (0.12, 0.04), (0.2, 0.26), (0.3, 0.05), (0.06, 0.26)]
 
 
 def click(operator, point, in_3d=False):
@@ -42,12 +45,19 @@ def test_three_clicked_moves_give_a_preference_and_the_arm_finishes(operator):
     operator.set_table(
         *(
             replace(c, pose=Pose.of((0, 0, 0.001)) @ mat.pose(Rect(*at, 0, 0, 0)))
-            for c, at in zip(cubes, CUBES, strict=True)
-        )
+            for c, at in zip(cubes, CUBES, strict=False)
+        ),
+        standing("bottle", 1, 0.33, 0.3),
+        standing("mug", ROOMY_MUG, 0.22, -0.27),
     )
-    operator.until(
-        lambda: story.ready and len(story.reading.seen.things) == 6 and not desk.jobs.shown()
-    )
+    fates = window.findChild(Fates)
+    operator.until(lambda: len(fates.choices) == 2 and not desk.jobs.shown())
+    skills = {choice.currentText().split()[0]: name for name, choice in fates.choices.items()}
+    assert skills.keys() == {"mug-on-rack", "bottle-on-shelf"}
+    QTest.keyClick(fates.choices[skills["mug-on-rack"]], Qt.Key.Key_Down)
+    operator.until(lambda: len(preferring.leaving) == 1 and story.ready and not desk.jobs.running)
+    assert window.stage.shows(f"prefer/ware/{skills['bottle-on-shelf']}")
+    assert not window.stage.shows(f"prefer/ware/{skills['mug-on-rack']}")
 
     for index, x in ((1, 0.11), (2, 0.17), (3, 0.29), (4, 0.23)):
         click(operator, CUBES[index], in_3d=index == 1)
@@ -71,8 +81,11 @@ def test_three_clicked_moves_give_a_preference_and_the_arm_finishes(operator):
 
     operator.press_primary("Finish for me")
     operator.until(lambda: "finished" in operator.notices or "by hand" in operator.notices)
-    places = mat.from_world(np.array([pose.position for pose in desk.report.poses]))
-    assert np.abs(places[:, 1] - 0.15).max() < 0.008, operator.notices
+    *places, bottle, mug = (pose.position for pose in desk.report.poses)
+    assert np.abs(mat.from_world(np.array(places))[:, 1] - 0.15).max() < 0.008, operator.notices
+    assert (bottle[2], *mug) == pytest.approx((0.14, 0.22, -0.27, 0), abs=0.004)
+    assert "7 of 7" in operator.notices
+    assert fates.topLevelItemCount() == 7
     shelf = window.library.shelf
     assert [len(stored.record.pictures) for stored in shelf.sequences] == [4]
     assert [(s.record.name, s.record.preference) for s in shelf.preferences] == [
