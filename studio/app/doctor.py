@@ -56,13 +56,14 @@ def require_display() -> None:
     _system()
 
 
-def with_display(command: list[str], virtual: bool = False) -> list[str]:
-    """The command, under a `virtual` screen if that is asked for or there is no real one."""
-    if os.environ.get("DISPLAY") and not virtual:
+def with_display(command: list[str], screen: str = "") -> list[str]:
+    """The command, under a virtual screen if a size is given for one or there is no real one."""
+    if os.environ.get("DISPLAY") and not screen:
         return command
     if not shutil.which("xvfb-run"):
         raise StudioError("This needs a virtual screen. Run: sudo apt-get install xvfb xauth")
-    return ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1400x900x24", *command]
+    server = f"--server-args=-screen 0 {screen or '1400x900'}x24"
+    return ["xvfb-run", "--auto-servernum", server, *command]
 
 
 def _libraries() -> str:

@@ -19,7 +19,7 @@ def _window(setup: Setup, stops: int, seed: int) -> dict[str, Any]:
     """The window ends by being killed, and its control process then logs when it held the arm."""
     with_rack = setup.changed(fixtures=Setup.shipped().fixtures)  # for the solver's skill
     arguments = with_rack.model_dump_json(), str(stops), str(seed)
-    figures = in_window("measure_safety", *arguments, killed=True, virtual=True)
+    figures = in_window("measure_safety", *arguments, killed=True, screen="1400x900")
     (held,) = re.findall(r"held at ([\d.]+)", figures.pop("log"))
     killed = figures.pop("killed_at")
     return figures | {"killed_hold_ms": round(1000 * (float(held) - killed), 1)}

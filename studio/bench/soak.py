@@ -33,7 +33,7 @@ def bench_soak(
     with tempfile.TemporaryDirectory() as sandbox:
         _furnish(Path(sandbox))
         arguments = sandbox, str(minutes), str(seed), str(pace)
-        figures = in_window("soak", *arguments, virtual=True, report=report)
+        figures = in_window("soak", *arguments, screen="1400x900", report=report)
     faults = figures.pop("faults")
     counts = {
         "crashes": max(len(faults["crash"]), figures["log"].count("Traceback (most recent")),

@@ -1,50 +1,22 @@
-"""`bench ui`: a first start of the window, in a process and user folders of its own."""
+"""`bench ui` and `bench screens`: first starts of the window, each in user folders of its own."""
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
-import time
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from studio.app.doctor import with_display
-from studio.core.errors import StudioError
-from studio.core.paths import RESOURCES
+from studio.bench.windowed import in_window
 
 
-def _start() -> None:
-    """Become the window's process. The clock starts here, once any virtual screen is up."""
-    # Not `-m`: spawned children import the main module again, and would each load the window.
-    module, *arguments = sys.argv[1:]
-    program = f"from studio.ui.{module} import main; main({time.monotonic()}, *{arguments!r})"
-    os.execv(sys.executable, [sys.executable, "-c", program])
+def bench_ui(parts: Sequence[str], seed: int) -> dict[str, Any]:
+    """`parts` are workspaces, and "large" for a project and a table of ten times the usual size."""
+    workspaces = [part for part in parts if part != "large"]
+    figures = in_window("measure_window", str(seed), *workspaces) if workspaces else {}
+    return figures | ({"large": in_window("measure_large", str(seed))} if "large" in parts else {})
 
 
-def bench_ui() -> dict[str, Any]:
-    return in_window("measure")
-
-
-def in_window(
-    module: str, *arguments: str, killed: bool = False, virtual: bool = False
-) -> dict[str, Any]:
-    """What the `main` of a module in `studio.ui` prints, and if it ends `killed`, its "log".
-
-    One that presses keys on the X server must have a `virtual` screen, away from the desktop.
-    """
-    with tempfile.TemporaryDirectory() as home:
-        folders = {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("DATA", "CONFIG", "CACHE")}
-        done = subprocess.run(
-            with_display([sys.executable, "-m", "studio.bench.ui", module, *arguments], virtual),
-            env=os.environ | folders, cwd=RESOURCES.parent,
-            capture_output=True, text=True, check=False,
-        )  # fmt: skip
-    results = [line for line in done.stdout.splitlines() if line.startswith("{")]
-    if (done.returncode and not killed) or not results:
-        raise StudioError(f"The window benchmark failed: {(done.stdout + done.stderr)[-1500:]}")
-    figures: dict[str, Any] = json.loads(results[-1])
-    return figures | ({"log": done.stdout + done.stderr} if killed else {})
-
-
-if __name__ == "__main__":
-    _start()
+def screenshots(folder: Path, wanted: Sequence[str], scale: int) -> list[str]:
+    """The files that were written: of the `wanted` workspaces, or the README's picture."""
+    folder.mkdir(parents=True, exist_ok=True)
+    screen = "2732x1536" if scale > 1 else "1920x1080"
+    made = in_window("screens", str(folder.resolve()), *wanted, screen=screen, scale=scale)
+    return list(made["saved"])

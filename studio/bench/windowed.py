@@ -47,18 +47,18 @@ def _left_in(group: int, patience: float) -> list[psutil.Process]:
 
 
 def in_window(
-    module: str, *arguments: str, killed: bool = False, virtual: bool = False,
+    module: str, *arguments: str, killed: bool = False, screen: str = "", scale: int = 1,
     report: Callable[[str], None] | None = None,
 ) -> dict[str, Any]:  # fmt: skip
     """What the `main` of a module in `studio.ui` prints. Its lines after ">" go to `report`.
 
     With that, or if it ends `killed`, also its "log" and how many "orphans" it left. One that
-    presses keys must have a `virtual` screen, away from the desktop.
+    presses keys must have a virtual `screen`, such as "1400x900", away from the desktop.
     """
-    command = with_display([sys.executable, "-m", __name__, module, *arguments], virtual)
+    command = with_display([sys.executable, "-m", __name__, module, *arguments], screen)
     with tempfile.TemporaryDirectory() as home, open(f"{home}/log", "w+") as output:
         window = subprocess.Popen(
-            command, env=os.environ | user_folders(home),
+            command, env=os.environ | user_folders(home) | {"QT_SCALE_FACTOR": str(scale)},
             cwd=RESOURCES.parent, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
             process_group=0,
         )  # fmt: skip

@@ -43,5 +43,13 @@ def doctor(arguments: Namespace, output: Output) -> int:
 def bench_ui(arguments: Namespace, output: Output) -> int:
     from studio.bench.ui import bench_ui
 
-    output.result(bench_ui())
+    output.result(bench_ui(arguments.only, arguments.seed))
+    return 0
+
+
+def bench_screens(arguments: Namespace, output: Output) -> int:
+    from studio.bench.ui import screenshots
+
+    saved = screenshots(arguments.folder, arguments.only, arguments.scale)
+    output.result({"saved": saved}, "\n".join(saved))
     return 0

@@ -231,7 +231,14 @@ def build_parser() -> argparse.ArgumentParser:
     speed.add_argument("--only", choices=fronts, nargs="+", default=fronts)
     for each in (safety, wizard, soak):
         each.add_argument("--seed", type=_seed, default=0)
-    command(bench, "ui", "bench_ui", "start-up time, frame rate, stalls and memory of the window")
+    timed = command(bench, "ui", "bench_ui", "the window's start, frame rate, stalls and memory")
+    timed.add_argument("--seed", type=_seed, default=0)
+    shots = command(bench, "screens", "bench_screens", "pictures of every workspace and state")
+    shots.add_argument("folder", type=Path, metavar="DIR")
+    shots.add_argument("--scale", type=int, choices=(1, 2), default=1, help="2 for 200%%")
+    workspaces = ["solve", "teach", "prefer", "tidy", "runs", "setup"]
+    for each, extra in ((timed, "large"), (shots, "readme")):
+        each.add_argument("--only", choices=[*workspaces, extra], nargs="+", default=workspaces)
     take_options.add_commands(command, top, bench, _count, _seed)
     return parser
 

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from studio.ui.window import Window
 
 
-def open_window(project: Path | None) -> "tuple[QApplication, Window]":
+def open_window(
+    project: Path | None, patience: float | None = None
+) -> "tuple[QApplication, Window]":
     # What is loaded here lives as long as the window. Each sweep of it would stall for 0.1 s.
     gc.disable()
     from studio.app.studio import Studio
@@ -35,7 +37,8 @@ def open_window(project: Path | None) -> "tuple[QApplication, Window]":
         setup, problem = load_setup("panda-table"), ""
     except StudioError as error:
         setup, problem = Setup.shipped(), str(error)
-    window = Window(studio := Studio(processes=True, cell=setup, started=False), project)
+    studio = Studio(processes=True, cell=setup, started=False, patience=patience)
+    window = Window(studio, project)
     window.desk.notices.set("setup", Notice(problem, "warn") if problem else None)
 
     keep_log()
