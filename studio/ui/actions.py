@@ -7,6 +7,16 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from studio.ui.theme import Theme
 
+Hindrance = Callable[[], str]  # gives why something cannot be done now, or else ""
+_MENUS = (
+    "&File", "&Edit", "&View", "Si&mulation", "&Arm", "&Teach", "&Solve", "&Prefer", "T&idy",
+    "&Runs", "&Help",
+)  # fmt: skip
+
+
+def unless(holds: Callable[[], object], otherwise: str) -> Hindrance:
+    return lambda: "" if holds() else otherwise
+
 
 class Actions:
     """The window's actions, by name."""
@@ -15,22 +25,9 @@ class Actions:
         self._window, self._theme = window, theme
         self._actions: dict[str, QAction] = {}
         self._icons: dict[QAction, str] = {}
-        self._hindrances: dict[QAction, Callable[[], str]] = {}
+        self._hindrances: dict[QAction, Hindrance] = {}
         self.menus: dict[str, QMenu] = {
-            name: window.menuBar().addMenu(f"&{name}")
-            for name in (
-                "File",
-                "Edit",
-                "View",
-                "Simulation",
-                "Arm",
-                "Teach",
-                "Pose search",
-                "Prefer",
-                "Tidy",
-                "Runs",
-                "Help",
-            )
+            title.replace("&", ""): window.menuBar().addMenu(title) for title in _MENUS
         }
         theme.changed.connect(self._paint)
 
@@ -44,7 +41,7 @@ class Actions:
         act: Callable[..., object],
         key: str = "",
         icon: str = "",
-        hindrance: Callable[[], str] | None = None,
+        hindrance: Hindrance | None = None,
         toggle: bool = False,
     ) -> QAction:
         """A `toggle`'s `act` is given its new state. `hindrance` says why it cannot be used now."""
@@ -61,6 +58,16 @@ class Actions:
             action.setIcon(self._theme.icon(icon))
         self._hindrances[action] = hindrance or (lambda: "")
         return action
+
+    def needs(self, workspace: str, *reasons: Hindrance) -> Hindrance:
+        """For an action of one workspace: being elsewhere, or else the first reason that holds."""
+
+        def hindrance() -> str:
+            if not self[f"{workspace} workspace"].isChecked():
+                return f"Go to the {workspace} workspace first."
+            return next(filter(None, (reason() for reason in reasons)), "")
+
+        return hindrance
 
     def refresh(self) -> None:
         for action, hindrance in self._hindrances.items():

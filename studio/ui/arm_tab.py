@@ -9,6 +9,7 @@ from studio.project.setup import load_setup
 from studio.ui.desk import Desk
 from studio.ui.joystick import Joystick
 from studio.ui.menus import arm_names
+from studio.ui.rig import use_arm
 from studio.ui.setting_up import SettingUp
 from studio.ui.setup_forms import Tab, captions, choice, find_devices, form
 from studio.ui.widgets import column, label, row
@@ -97,6 +98,8 @@ class ArmTab(Tab):
 
     def _connect(self) -> None:
         name, table = self._chosen
-        self._desk.rig.use(
-            table, Device(name, self.address.currentText().strip() * (name != SIMULATOR))
+        use_arm(
+            self._desk,
+            table,
+            Device(name, self.address.currentText().strip() * (name != SIMULATOR)),
         )

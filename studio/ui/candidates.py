@@ -41,14 +41,14 @@ class Candidates(QWidget):
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._summary = label(role="muted", wrap=True)
         pick = actions.add(
-            "Pose search",
+            "Solve",
             "Pick or unpick the candidate",
             self._pick,
             "P",
             hindrance=self._hindrance,
         )
         veto = actions.add(
-            "Pose search", "Veto or allow the candidate", self._veto, "V", hindrance=self._hindrance
+            "Solve", "Veto or allow the candidate", self._veto, "V", hindrance=self._hindrance
         )
         self.pick, self.veto = action_button(pick, "Pick"), action_button(veto, "Veto")
         ranking = column(self.table, self._summary, row(self.pick, self.veto))

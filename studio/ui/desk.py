@@ -1,5 +1,6 @@
 """The state that all workspaces share: the arm, the table, the last look and the selection."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,7 +23,6 @@ from studio.sim.staging import upright
 from studio.ui.jobs import TABLE as TABLE
 from studio.ui.jobs import Jobs
 from studio.ui.notices import Notice, Notices
-from studio.ui.rig import Rig
 from studio.ui.undo import Edit
 
 POLL_MS = 25
@@ -62,9 +62,12 @@ class Desk(QObject):
         self.looked_at: float | None = None
         self.rng = np.random.default_rng()
         self.restock: Callable[[], object] = self.new_mess  # with what the workspace needs
-        self.speed, self.rig = 1.0, Rig(self)
+        self.speed = 1.0
+        self._announced, self._closing = studio.cell, list[threading.Thread]()
         self._summary: object = None
         self._heard: object = None
+        # A job that was cancelled may have changed the setup all the same.
+        self.jobs.changed.connect(lambda: None if self.jobs.busy(TABLE) else self.announce())
         self.jobs.changed.connect(self.changed)
         self.jobs.failed.connect(self.notices.say)
         studio.on_frame.append(lambda frame: self.jobs.post(lambda: self.pictured.emit(frame)))
@@ -78,7 +81,30 @@ class Desk(QObject):
         self.undo.blockSignals(True)  # It announces its own clearing as it is destroyed.
         self.jobs.close()
         self.studio.close()
-        self.rig.close()
+        for thread in self._closing:
+            thread.join()
+
+    def replace_studio(self, studio: Studio) -> threading.Thread:
+        """A latched Stop carries over. Gives the thread that is closing the old one."""
+        old, self.studio = self.studio, studio
+        studio.control.listeners, old.control.listeners = old.control.listeners, []
+        studio.on_frame = old.on_frame
+        if self.stopped:
+            self.stop()
+        self.set_speed(self.speed)
+        self._closing.append(closing := threading.Thread(target=old.close, name="closing"))
+        closing.start()
+        self.report = None
+        self.undo.clear()
+        self.announce()
+        return closing
+
+    def announce(self) -> None:
+        """Tell the panels, if the studio or its setup is another one than they last heard of."""
+        if self._announced is not self.studio.cell:
+            self._announced, self.scene = self.studio.cell, None
+            self.rebuilt.emit()
+            self.show_scene(None)
 
     def stop(self) -> None:
         self.studio.control.stop()
@@ -218,7 +244,7 @@ class Desk(QObject):
             self.studio.restart(job, cameras)
             self.studio.control.send(SetSpeed(self.speed))
 
-        self.change("Restarting", work, self.rig.announce)
+        self.change("Restarting", work, self.announce)
 
     def _stage(self, make: Callable[[Job], Shape], beside: bool) -> None:
         poses = self.report.poses if self.report and beside else ()

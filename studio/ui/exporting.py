@@ -109,7 +109,7 @@ class Exporting:
             desk.notices.set("export", dismiss)
 
         def work(job: Job) -> dict[str, Any]:
-            library.settle()  # The export reads the disk, so the last edits must be there.
+            library.writer.settle()  # The export reads the disk, so the last edits must be there.
             worker = ProcessWorker("export", Exporter)
             try:
                 return worker.call(job, method, project.root, *arguments)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from studio.ndf.solution import ROLES, Role
 from studio.project.records import MAX_OFFSET, SIGMAS, QueriesRecord
-from studio.ui.actions import Actions
+from studio.ui.actions import Actions, unless
 from studio.ui.desk import Desk
 from studio.ui.dialogs import ask_path
 from studio.ui.field_view import FieldView
@@ -25,7 +25,7 @@ from studio.ui.widgets import (
     row,
 )
 
-MENU = "Pose search"
+MENU = "Solve"
 
 
 def _millimetres(prefix: str, low: float, high: float, tip: str) -> QSpinBox:
@@ -50,19 +50,20 @@ class FieldPanel(QWidget):
     ) -> None:
         super().__init__()
         self._desk, self._library, self._solving = desk, library, solving
-        self._view, self._panes, self._theme, self._active = view, panes, theme, False
+        self._view, self._panes, self._theme = view, panes, theme
         self.training: TrainingDialog | None = None
         following = solving.following
 
         def without_skill() -> str:
             return desk.hindrance or ("" if library.skill else "There is no skill.")
 
-        def without_object() -> str:
-            if not self._active:
-                return "Go to the Solve workspace first."
-            if not library.skill or not library.skill.stored:
-                return "This needs a skill with at least one demo."
-            return "" if desk.target else "Choose an object first."
+        without_object = actions.needs(
+            "Solve",
+            unless(
+                lambda: library.skill and library.skill.stored, "This needs a skill with a demo."
+            ),
+            unless(lambda: desk.target, "Choose an object first."),
+        )
 
         def cannot_follow() -> str:
             return "" if following.active else without_object() or desk.hindrance
@@ -126,7 +127,6 @@ class FieldPanel(QWidget):
         self._fill()
 
     def activate(self, active: bool) -> None:
-        self._active = active
         if not active:
             for action in (self._surface, self._match, self._follow):
                 if action.isChecked():

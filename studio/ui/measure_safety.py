@@ -17,6 +17,7 @@ from studio.project.setup import Setup, save_setup
 from studio.ui.finger import press_escape
 from studio.ui.launch import open_window
 from studio.ui.measure import p99_ms, spin
+from studio.ui.rig import use_arm
 
 FREEZES = 5
 
@@ -31,7 +32,7 @@ def main(_: float, setup_json: str, stops: str, seed: str) -> None:
         return desk.report is not None and not desk.jobs.running
 
     spin(lambda: idle() and window.library.skill)
-    desk.rig.use(setup.table, setup.arm)
+    use_arm(desk, setup.table, setup.arm)
     spin(idle)
     window.activateWindow()
     spin(window.isActiveWindow)

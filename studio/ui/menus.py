@@ -20,6 +20,7 @@ from studio.ui.dialogs import ask_path
 from studio.ui.feed import Feed
 from studio.ui.library import Library
 from studio.ui.panes import Panes
+from studio.ui.rig import use_arm
 from studio.ui.theme import Theme
 from studio.ui.widgets import add_tool
 
@@ -166,7 +167,7 @@ def add_table_actions(
         )
 
     for cell, name in arm_names().items():
-        use, hindrance = partial(desk.rig.use, cell), partial(cannot_use, cell)
+        use, hindrance = partial(use_arm, desk, cell), partial(cannot_use, cell)
         add(simulation, f"Use the {name}", use, hindrance=hindrance)
     add("Arm", "Stop\tEsc", desk.stop, icon="stop-circle-outline")
     add(

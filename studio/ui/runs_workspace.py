@@ -1,6 +1,5 @@
 """Puts the Runs workspace's panels and actions together."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -10,7 +9,7 @@ from studio.app import amends
 from studio.app.catalogue import Entry
 from studio.project.folder import StoredDemo
 from studio.project.takes import Judgement
-from studio.ui.actions import Actions
+from studio.ui.actions import Actions, unless
 from studio.ui.desk import TABLE, Desk, Next
 from studio.ui.exporting import Exporting
 from studio.ui.inspector import Workspace
@@ -25,8 +24,6 @@ from studio.ui.take_timeline import TakeTimeline
 from studio.ui.theme import Theme
 from studio.ui.trialling import SeriesBox, SeriesDialog, Trialling
 from studio.ui.widgets import column, panel
-
-Hindrance = Callable[[], str]
 
 
 class Runs:
@@ -47,7 +44,7 @@ class Runs:
         self.reviewing = reviewing = Reviewing(desk, library)
         self.trialling = trialling = Trialling(desk, library)
         self.view = ReviewView(desk, reviewing, stage, panes)
-        self._add = partial(actions.add, "Runs")
+        self._add, self._needs = partial(actions.add, "Runs"), partial(actions.needs, "Runs")
         for group in (self._series_actions, self._review_actions, self._list_actions):
             group()
             actions.menus["Runs"].addSeparator()
@@ -92,14 +89,6 @@ class Runs:
         skill = self.reviewing.skill or self._library.skill
         SeriesDialog(self._window, self.trialling, skill).show()
 
-    def _needs(self, *reasons: Hindrance) -> Hindrance:
-        def hindrance() -> str:
-            if not self.reviewing.active:
-                return "Go to the Runs workspace first."
-            return next(filter(None, (reason() for reason in reasons)), "")
-
-        return hindrance
-
     def _without(self, what: str = "take") -> str:
         """Why no such take is there to edit."""
         entry = self.reviewing.entry
@@ -141,9 +130,6 @@ class Runs:
     def _review_actions(self) -> None:
         reviewing, desk, add, needs = self.reviewing, self._desk, self._add, self._needs
         timed, demo = needs(self._without, self._unplayable), partial(self._without, "demo")
-
-        def unless(holds: Callable[[], object], otherwise: str) -> Hindrance:
-            return lambda: "" if holds() else otherwise
 
         def unmark() -> None:
             if mark := self.details.selected_mark:

@@ -18,6 +18,7 @@ from studio.core.pose import Pose
 from studio.project.setup import CameraRecord, Setup
 from studio.ui.desk import TABLE, Desk, Next
 from studio.ui.feed import layout_of
+from studio.ui.rig import edit_setup
 
 STEPS = ("Connect the arm", "Add a camera", "Calibrate it", "Check, and hover over a point")
 PREVIEW_MS = 400
@@ -131,7 +132,7 @@ class SettingUp(QObject):
 
     def edit(self, text: str, make: Callable[[Job], Setup | tuple[Setup, str]]) -> None:
         """`make` runs on a worker thread, and may also give something to say."""
-        self._desk.rig.edit(text, make)
+        edit_setup(self._desk, text, make)
 
     def begin_wizard(self) -> None:
         if self.camera:

@@ -7,10 +7,9 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLayout, Q
 
 from studio.app import setup_compute
 from studio.devices.drivers import Kind, drivers
+from studio.ui.actions import Hindrance
 from studio.ui.desk import Desk
 from studio.ui.widgets import button, configured, label, panel, row
-
-Hindrance = Callable[[], str]
 
 
 def number(

@@ -1,13 +1,11 @@
 """Puts the Setup workspace's tabs, canvas and teleop together."""
 
-from collections.abc import Callable
-
 import numpy as np
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from studio.core.pose import Pose
-from studio.ui.actions import Actions
+from studio.ui.actions import Actions, unless
 from studio.ui.arm_tab import ArmTab
 from studio.ui.calibration_tab import CalibrationTab
 from studio.ui.camera_canvas import CameraCanvas
@@ -66,18 +64,11 @@ class SetupPanels(QObject):
             False,
         )
 
-        def needs(holds: Callable[[], object] = lambda: True) -> Callable[[], str]:
-            return lambda: (
-                "Go to the Setup workspace first."
-                if not flow.active
-                else desk.hindrance or ("" if holds() else "No touch is noted.")
-            )
-
+        idle = actions.needs("Setup", lambda: desk.hindrance)
+        touched = actions.needs("Setup", idle, unless(lambda: flow.touches, "No touch is noted."))
         actions.menus["Arm"].addSeparator()
-        touch = actions.add("Arm", "Note a touch", flow.touch, "Shift+N", hindrance=needs())
-        forget = actions.add(
-            "Arm", "Forget the touches", flow.forget_touches, hindrance=needs(lambda: flow.touches)
-        )
+        touch = actions.add("Arm", "Note a touch", flow.touch, "Shift+N", hindrance=idle)
+        forget = actions.add("Arm", "Forget the touches", flow.forget_touches, hindrance=touched)
         (fine := QCheckBox("Fine steps")).toggled.connect(self.teleop.set_fine)
         details = column(
             label("TELEOP", "heading"),
@@ -96,6 +87,7 @@ class SetupPanels(QObject):
         self.teleop.starting.connect(self._guard)
         self.gizmo.dragged.connect(self._show_drag)
         self.gizmo.dropped.connect(self.fixtures.drop)
+        theme.changed.connect(self._refresh)
         for signal in (flow.changed, desk.changed, self.joystick.changed, self.tabs.currentChanged):
             signal.connect(self._refresh)
 

@@ -149,15 +149,13 @@ def solve_workspace(
     stage: Stage,
     panes: Panes,
 ) -> Workspace:
-    def unsolvable() -> str:
+    def unready() -> str:
         upcoming = solving.next()
-        if not view.active:
-            return "Go to the Solve workspace first."
-        return (
-            ""
-            if upcoming.step in (2, 3) and not solving.executing
-            else upcoming.hint or "Wait for the running job."
-        )
+        if upcoming.step in (2, 3) and not solving.executing:
+            return ""
+        return upcoming.hint or "Wait for the running job."
+
+    unsolvable = actions.needs("Solve", unready)
 
     def unplanned() -> str:
         if solving.solution and solving.solution.confidence < CONFIDENT:
@@ -166,9 +164,9 @@ def solve_workspace(
             "" if solving.next().act == solving.execute else "Solve and plan first."
         )
 
-    actions.add("Pose search", "Solve", solving.solve, "F5", "target", unsolvable)
-    actions.add("Pose search", "Execute", solving.execute, "F9", "play", unplanned)
-    actions.menus["Pose search"].addSeparator()
+    actions.add("Solve", "Solve", solving.solve, "F5", "target", unsolvable)
+    actions.add("Solve", "Execute", solving.execute, "F9", "play", unplanned)
+    actions.menus["Solve"].addSeparator()
     timeline = row(
         Losses(solving, view, theme), PlanTimeline(desk, solving, view, theme), spacing=16
     )

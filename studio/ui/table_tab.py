@@ -1,12 +1,11 @@
 """Setup's tab for the table and the fingertips."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from studio.app import bench_fitting, setup_compute
 from studio.app.job import Job
 from studio.project.setup import Setup
+from studio.ui.actions import Hindrance
 from studio.ui.desk import Desk
 from studio.ui.setting_up import SettingUp
 from studio.ui.setup_forms import Tab
@@ -32,7 +31,7 @@ class TableTab(Tab):
         def pivoted(_: Job) -> tuple[Setup, str]:
             return bench_fitting.with_fingertips(flow.setup, flow.touches, flow.tip)
 
-        def needs(count: int) -> Callable[[], str]:
+        def needs(count: int) -> Hindrance:
             return lambda: f"Note {count} touches or more first." * (len(flow.touches) < count)
 
         table = column(

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from studio.project.folder import StoredDemo
-from studio.ui.actions import Actions
+from studio.ui.actions import Actions, unless
 from studio.ui.audit import Audit
 from studio.ui.desk import Desk
 from studio.ui.inspector import Workspace
@@ -64,7 +64,8 @@ class DemoList(QWidget):
     def _fill(self) -> None:
         skill = self._library.skill
         shown, before = list(skill.stored) if skill else [], self._shown
-        saving = sum(bool(skill and o.id == skill.id) for o, _ in [*self._library.unsaved.values()])
+        owners = [owner.id for owner, _ in [*self._library.takes.demos.values()]]
+        saving = owners.count(skill.id) if skill else 0
         self._shown = shown
         # Hundreds of items are slow to make, so those at the start that are the same stay.
         pairs = enumerate(zip(shown, before, strict=False))
@@ -142,14 +143,9 @@ def teach_workspace(
     audit = Audit(desk, library)
     demos = DemoList(library, audit, theme)
 
-    def elsewhere() -> str:
-        return "" if teleop.active else "Go to the Teach workspace first."
-
-    def without_take() -> str:
-        return "" if teaching.take else "No take is being recorded."
-
-    def without_demo() -> str:
-        return elsewhere() or ("" if demos.selected else "Select a demo first.")
+    elsewhere = actions.needs("Teach")
+    without_take = unless(lambda: teaching.take, "No take is being recorded.")
+    without_demo = actions.needs("Teach", unless(lambda: demos.selected, "Select a demo first."))
 
     def delete() -> None:
         if demos.selected:

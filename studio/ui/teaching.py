@@ -71,14 +71,14 @@ class Teaching(QObject):
     def keep(self) -> None:
         if self.take and self._skill and not self.take.missing:
             self._desk.spent = True
-            self._library.keep(self._skill, self._end(self.take))
+            self._library.takes.keep(self._skill, self._end(self.take))
         elif self.take:
             self._desk.notices.say(f"There is nothing to keep yet. {self.take.missing}", "warn")
 
     def discard(self) -> None:
         if self.take and self._skill:
             self._teleop.halt()
-            self._library.discard(self._skill, self._end(self.take))
+            self._library.takes.discard(self._skill, self._end(self.take))
 
     def rerecord(self) -> None:
         """Discard the take, reset the simulation, and start another with the same object."""

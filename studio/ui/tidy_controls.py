@@ -9,6 +9,7 @@ from studio.knolling.wishes import ORDERS
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
 from studio.ui.menus import arm_names
+from studio.ui.rig import use_arm
 from studio.ui.tidying import Tidying
 from studio.ui.widgets import action_button, column, combo, configured, label, row
 
@@ -42,7 +43,7 @@ class Source(QWidget):
         top.setStretch(0, 1)
         top.setStretch(1, 1)
         self.setLayout(column(top, row(self._scale, self.width_mm)))
-        self.arm.activated.connect(lambda: desk.rig.use(self.arm.currentData()))
+        self.arm.activated.connect(lambda: use_arm(desk, self.arm.currentData()))
         self.width_mm.valueChanged.connect(lambda value: tidying.set_photo_width(value / 1000))
         tidying.changed.connect(self._refresh)
         desk.changed.connect(self._refresh)

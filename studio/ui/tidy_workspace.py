@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from studio.knolling.wishes import ORDERS
-from studio.ui.actions import Actions
+from studio.ui.actions import Actions, Hindrance, unless
 from studio.ui.board import Board
 from studio.ui.desk import Desk
 from studio.ui.dialogs import ask_path, ask_target
@@ -42,13 +42,10 @@ def _add_actions(
 ) -> None:
     draft = tidying.draft
 
-    def needs(holds: Callable[[], object] = lambda: True, otherwise: str = "") -> Callable[[], str]:
-        def hindrance() -> str:
-            if not tidying.active:
-                return "Go to the Tidy workspace first."
-            return "The arm is tidying." if tidying.running else "" if holds() else otherwise
+    idle = actions.needs("Tidy", unless(lambda: not tidying.running, "The arm is tidying."))
 
-        return hindrance
+    def needs(holds: Callable[[], object], otherwise: str) -> Hindrance:
+        return actions.needs("Tidy", idle, unless(holds, otherwise))
 
     def save() -> None:
         count = len(tidying.preview.layout.targets) if tidying.preview.layout else 0
@@ -85,7 +82,7 @@ def _add_actions(
         lambda: ask_path(window, "Open a photo or a size file", _OPENS, tidying.open),
         "Ctrl+I",
         "image-outline",
-        needs(),
+        idle,
     )
     add(
         "Back to the camera",
@@ -99,7 +96,7 @@ def _add_actions(
     add("Earlier in the order", partial(pieces.shift, -1), "Alt+Up", hindrance=selected)
     add("Later in the order", partial(pieces.shift, 1), "Alt+Down", hindrance=selected)
     add("Remove the detection", draft.remove, "Del", hindrance=selected)
-    add("Clear pins, turns, exclusions and region", draft.release_all, hindrance=needs())
+    add("Clear pins, turns, exclusions and region", draft.release_all, hindrance=idle)
     menu.addSeparator()
     add(
         "Save the layout",

@@ -69,7 +69,7 @@ def combo(name: str, entries: Iterable[str] = (), letters: int = 6) -> QComboBox
 def leave_on_enter(field: QLineEdit | QAbstractSpinBox) -> None:
     """So that the keys go back to the view."""
     line = field if isinstance(field, QLineEdit) else field.lineEdit()
-    line.returnPressed.connect(field.clearFocus, Qt.ConnectionType.QueuedConnection)
+    line.returnPressed.connect(field.clearFocus)
 
 
 def tab_bar(name: str, *titles: str) -> QTabBar:
