@@ -15,7 +15,7 @@ from studio.app.episodes import Episodes, Sampling
 from studio.app.playback import Playback
 from studio.app.skill_exchange import skill_package
 from studio.core.errors import InputError
-from studio.core.files import making, replacing, write_atomically
+from studio.core.files import making, replacing, write_atomically, writing
 from studio.project.folder import Project
 from studio.project.setup import FixtureRecord
 from studio.project.skill_file import SUFFIX, skill_bytes
@@ -27,10 +27,8 @@ Progress = Generator[str | float, None, dict[str, Any]]
 def _writing(root: Path, target: Path) -> Iterator[None]:
     if target.resolve().is_relative_to(root.resolve()):
         raise InputError(f"{target} is inside the project. Export to another folder.")
-    try:
+    with writing(target):
         yield
-    except OSError as error:
-        raise InputError(f"{target} cannot be written: {error.strerror or error}.") from error
 
 
 def _entry(root: Path, take_id: str) -> Entry:

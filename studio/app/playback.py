@@ -3,7 +3,6 @@
 import base64
 import io
 from bisect import bisect_left, bisect_right
-from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -18,12 +17,11 @@ from studio.app.worlds import read_world
 from studio.core.arrays import Image
 from studio.core.errors import ProjectError
 from studio.core.frame import Calibration
-from studio.core.hardware import Mount
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
 from studio.core.workcell import workcell_robots
 from studio.motion.robot import load_robot
-from studio.project.arrays import DAMAGE, cause_of
+from studio.project.damage import reading
 from studio.project.folder import StoredDemo, StoredTake
 from studio.project.records import PoseRecord
 from studio.project.setup import Setup
@@ -33,7 +31,7 @@ from studio.project.streams import STREAMS
 from studio.project.takes import SETUP
 
 if TYPE_CHECKING:
-    from studio.motion.visuals import LinkVisual
+    pass
 
 SAMPLES = 1200  # of the arm, for plotting a whole take
 
@@ -51,21 +49,11 @@ class Instant:
 def setup_of(take: StoredTake) -> Setup:
     """As it was then. A take that has none was made at its arm's shipped table."""
     if (path := take.folder / SETUP).exists():
-        try:
+        with reading(path):
             (setup := Setup.model_validate_json(path.read_bytes())).workcell()
-        except DAMAGE as error:
-            raise ProjectError(f"{path} is damaged: {cause_of(error)}.") from error
         return setup
     tables = {load_robot(arm).name: name for name, arm in workcell_robots().items()}
     return Setup.shipped(tables.get(take.record.robot, "panda-table"))
-
-
-def visuals_of(_: object, robot: Mount) -> Generator[str, None, "tuple[LinkVisual, ...]"]:
-    """For a worker to run: the libraries behind it are slow to load."""
-    from studio.motion.visuals import link_visuals
-
-    yield "Loading the arm"
-    return link_visuals(load_robot(robot))
 
 
 class Playback:

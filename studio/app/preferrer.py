@@ -2,24 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from studio.app import prefer_compute
 from studio.app.job import Job
+from studio.app.marks import numbered, set_aside
 from studio.app.skills import fixture_of
 from studio.app.stowage import Stowage, Ware
 from studio.app.stower import Stower
 from studio.app.studio import Studio
-from studio.app.tidier import Tidier, attempt, bare, judged
-from studio.core.arrays import Array
+from studio.app.tidier import Tidier, bare, judged, try_move
+from studio.core.arrays import Array, unit
 from studio.core.errors import InputError, PlanError
 from studio.core.goal import Placement
 from studio.core.paths import LAYOUT_MODEL, NDF_MODEL
 from studio.core.piece import LARGE, Piece, Tabletop
 from studio.core.pose import Pose
 from studio.core.preference import Corrections, Label, Preference
-from studio.core.rect import Rect, bounds, free_spots, nearest_square
+from studio.core.rect import Rect, free_spots, nearest_square
 from studio.knolling.moves import NEARLY, Mode, in_place, miss
 from studio.knolling.wishes import Layout, Wishes
 from studio.perception.verification import Verdict
@@ -27,60 +29,9 @@ from studio.project.folder import Skill
 from studio.vpi.reading import Picture, Reading, Seen
 
 SPARE = 0.004  # on top of the fingers' gap, because these objects are gripped at any angle
-PICTURE_WIDTH = 0.4  # Pictures from a folder have no scale. Their ghosts are drawn at this one.
 FARTHEST_NUDGE = 0.07
+INWARDS = 0.05  # from a place that the hand cannot get to, as beside something tall
 MODELS = (LAYOUT_MODEL, NDF_MODEL)
-
-
-def to_mat(table: Tabletop, pixel: Sequence[float]) -> Array:
-    assert table.picture is not None
-    assert table.view is not None
-    point: Array = (
-        bounds(table.view)[0] + np.add(pixel, 0.5) * table.view.length / table.picture.shape[1]
-    )
-    return point
-
-
-def table_in(picture: Picture, seen: Seen) -> Tabletop:
-    """What a picture shows, as if from above, for drawing layouts on. No arm can work from it."""
-    scale = PICTURE_WIDTH / picture.colour.shape[1]
-    (low, high), whole = scale * seen.table, scale * np.array(picture.colour.shape[1::-1])
-    table = Tabletop((), high - low, (), picture.colour, Rect.between(-low, whole - low))
-    pieces = tuple(
-        Piece(
-            str(n),
-            Rect(0, 0, 0, *(scale * side for side in seen.things[n].size)).at(to_mat(table, at)),
-            colour=seen.things[n].rgb,
-            form="lump",
-        )
-        for n, at in seen.places[-1].items()
-    )
-    return replace(table, pieces=pieces)
-
-
-def numbered(table: Tabletop, seen: Seen) -> Tabletop:
-    """With each piece named by its mark in the last picture. One without a mark is left alone."""
-    from scipy.optimize import linear_sum_assignment  # slow to load
-
-    marks = {number: to_mat(table, at) for number, at in seen.places[-1].items()}
-    apart = np.array(
-        [[np.linalg.norm(p.rect.centre - at) for at in marks.values()] for p in table.pieces]
-    )
-    pairs = zip(*linear_sum_assignment(apart.reshape(len(table.pieces), len(marks))), strict=True)
-    names = {
-        int(a): str(list(marks)[b]) for a, b in pairs if apart[a, b] < table.pieces[a].rect.length
-    }
-    pieces = tuple(replace(table.pieces[index], name=name) for index, name in names.items())
-    others = (piece.rect for index, piece in enumerate(table.pieces) if index not in names)
-    return replace(table, pieces=pieces, fixed=(*table.fixed, *others))
-
-
-def set_aside(table: Tabletop, seen: Seen, stowage: Stowage | None) -> tuple[int, ...]:
-    """The marks of the wares that leave a `numbered` table, or that stand beside its mat."""
-    if not (stowage and stowage.wares):
-        return ()
-    staying = {piece.name for piece in stowage.cleared(table).pieces}
-    return tuple(sorted(number for number in seen.places[-1] if str(number) not in staying))
 
 
 def left_over(verdicts: Mapping[str, Verdict]) -> dict[str, str]:
@@ -142,11 +93,12 @@ class Preferrer:
         yaws, square = [piece.rect.yaw], nearest_square(piece.rect.yaw)
         if piece.cornered and piece.top < LARGE:
             yaws = [square, square + np.pi / 2]
-        targets = [spot for yaw in yaws if (spot := self._spot(job, table, piece, place, yaw))]
-        if not targets:
+        tries = product((place, place + INWARDS * unit(table.size / 2 - place)), yaws)
+        targets = [self._spot(job, table, piece, *each) for each in tries]
+        if not any(targets[: len(yaws)]):
             raise InputError(f"There is no room for object {name} there, or it is out of reach.")
         with self.studio.recorder.run("move", MODELS) as run:
-            for target in targets:
+            for target in filter(None, targets):
                 left, table = self._lay(job, table, {name: target}, skills, frozenset({"place"}))
                 if not left:
                     break
@@ -267,4 +219,4 @@ class Preferrer:
         except PlanError as error:
             return error.reason
         job.report(f"move {piece.name} by its skill")
-        return attempt(studio, job.quietly(), prepared, stops)
+        return try_move(studio, job.quietly(), prepared, stops)

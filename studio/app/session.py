@@ -14,7 +14,8 @@ from studio.app.catalogue import Entry, entries
 from studio.app.compute import Compute
 from studio.app.heartbeat import beating
 from studio.app.job import Job
-from studio.app.preferrer import Preferrer, table_in
+from studio.app.marks import table_in
+from studio.app.preferrer import Preferrer
 from studio.app.sight import Sight
 from studio.app.skills import fixture_of
 from studio.app.stowage import Stowage

@@ -13,7 +13,7 @@ from studio.app.sight import Sight
 from studio.core.arrays import Array
 from studio.core.board import SQUARES, HandEye, Sighting
 from studio.core.errors import DeviceError, InputError
-from studio.core.files import write_atomically
+from studio.core.files import write_atomically, writing
 from studio.core.frame import Frame
 from studio.core.hardware import SIMULATOR
 from studio.core.pose import Pose
@@ -71,10 +71,8 @@ def print_board(_: Compute, path: Path) -> Generator[str, None, None]:
     from studio.perception.charuco import sheet
 
     yield "Drawing the board"
-    try:
+    with writing(path):
         write_atomically(path, sheet())
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
 
 
 def table_points(sight: Sight, snapshot: Snapshot) -> Generator[str, None, Array]:

@@ -12,6 +12,7 @@ import numpy as np
 from studio.core.arrays import Array
 from studio.core.errors import InputError, MotionError
 from studio.core.frame import Calibration, Frame
+from studio.core.hardware import Mount
 from studio.core.plan import Expected
 from studio.core.scene import Scene, SceneObject
 from studio.core.workcell import Workcell
@@ -42,11 +43,11 @@ class Sight:
         self.cameras.use(cell, truth)
         yield "Applying the setup"
 
-    def visuals(self) -> Generator[str, None, "tuple[LinkVisual, ...]"]:
+    def visuals(self, arm: Mount) -> Generator[str, None, "tuple[LinkVisual, ...]"]:
         from studio.motion.visuals import link_visuals
 
         yield "Loading the arm"
-        return link_visuals(self.robot)
+        return link_visuals(load_robot(arm))
 
     def generate(self, kind: str, seed: int) -> Generator[str, None, Shape]:
         from studio.sim.procedural import generate

@@ -11,11 +11,11 @@ from studio.app.playback import setup_of
 from studio.app.recorder import identities
 from studio.app.skills import MODELS, model_of
 from studio.core.arrays import Array
-from studio.core.errors import InputError, ProjectError
+from studio.core.errors import InputError
 from studio.core.paths import NDF_MODEL
 from studio.core.workcell import Fixture
 from studio.motion.robot import load_robot
-from studio.project.arrays import DAMAGE, cause_of
+from studio.project.damage import reading
 from studio.project.folder import DemoFiles, Project, Skill, StoredDemo
 from studio.project.records import MAX_NAME, PoseRecord, as_json
 from studio.project.setup import FixtureRecord, Setup
@@ -39,10 +39,8 @@ def brought_fixture(skill: Skill) -> FixtureRecord | None:
     """The one that came with an imported skill. Its pose is that on its first table."""
     if not (path := skill.folder / FIXTURE).exists():
         return None
-    try:
+    with reading(path):
         return FixtureRecord.model_validate_json(path.read_bytes())
-    except DAMAGE as error:
-        raise ProjectError(f"{path} is damaged: {cause_of(error)}.") from error
 
 
 def _gripper(setup: Setup) -> Gripper:

@@ -31,6 +31,7 @@ class Ware:
     chosen: bool = False  # by the operator, and not by confidence
     berth: Fixture | None = None
     ghost: Array | None = None  # (N, 3): its surface, at rest in the berth
+    turned_over: bool = False  # on its way to a surface
     obstacle: str = ""  # why it has a skill and no berth
 
     @property
@@ -43,8 +44,9 @@ class Ware:
 
     @property
     def is_doubtful(self) -> bool:
-        """Whether it has a skill that is unsure of it, or that cannot be carried out."""
-        return self.skill is not None and (self.berth is None or self.confidence < CONFIDENT)
+        """Whether it has a skill, and the operator should check what that makes of it."""
+        odd = self.berth is None or self.turned_over or self.confidence < CONFIDENT
+        return self.skill is not None and odd
 
     def goal(self, berth: Fixture) -> Goal:
         assert self.skill is not None
@@ -55,7 +57,8 @@ class Ware:
     def fate(self) -> str:
         """What the preview says of it."""
         if self.berth:
-            return f"goes on the {self.berth.name}" + ", unsure" * (self.confidence < CONFIDENT)
+            doubts = ", turned over" * self.turned_over + ", unsure" * (self.confidence < CONFIDENT)
+            return f"goes on the {self.berth.name}{doubts}"
         why = self.obstacle or ("you chose so" if self.chosen else "no skill is sure of it")
         return f"stays: {why}"
 

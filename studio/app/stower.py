@@ -11,7 +11,7 @@ from studio.app.job import Job
 from studio.app.skills import fixture_of, recipe_of
 from studio.app.stowage import Stowage, Ware
 from studio.app.studio import Studio
-from studio.app.tidier import attempt
+from studio.app.tidier import try_move
 from studio.core.berths import at_rest, berths
 from studio.core.errors import MotionError, PlanError
 from studio.core.scene import Scene, SceneObject
@@ -163,7 +163,8 @@ class Stower:
                 continue
             assert placement is not None
             ghost = at_rest(berth, placement.motion.apply(solution.body))
-            return replace(ware, berth=berth, ghost=ghost, obstacle="")
+            turned_over = berth.contact == "surface" and bool(placement.motion.rotation[2, 2] < 0)
+            return replace(ware, berth=berth, ghost=ghost, turned_over=turned_over, obstacle="")
         return replace(ware, obstacle=obstacle)
 
     def _put_away(
@@ -178,7 +179,7 @@ class Stower:
             prepared = self._studio.plan(job, scene, ware.goal(agreed.berth))
         except PlanError as error:
             return Verdict("failed", f"It cannot be moved: {error.reason}."), scene
-        if trouble := attempt(self._studio, job, prepared, stops):
+        if trouble := try_move(self._studio, job, prepared, stops):
             return Verdict("failed", f"It failed: {trouble}."), scene
         return self._studio.verify(job, prepared, agreed.berth)
 

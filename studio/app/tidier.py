@@ -52,7 +52,7 @@ def judged(left: Mapping[str, str]) -> tuple[Judgement, str]:
     return "worked", "It worked: every object is in its place."
 
 
-def attempt(studio: Studio, job: Job, prepared: Prepared, stops: int) -> str:
+def try_move(studio: Studio, job: Job, prepared: Prepared, stops: int) -> str:
     """Execute. Returns what went wrong with the grip, once the arm has let go and is at home."""
     try:
         studio.require_no_stop(stops)
@@ -228,7 +228,7 @@ class Tidier:
     def _execute(self, job: Job, prepared: Prepared, stops: int) -> str:
         self.studio.require_no_stop(stops)
         self.interrupted = prepared
-        trouble = attempt(self.studio, job, prepared, stops)
+        trouble = try_move(self.studio, job, prepared, stops)
         self.interrupted = None
         return trouble
 

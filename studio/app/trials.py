@@ -24,7 +24,6 @@ from studio.sim.staging import upright
 
 KINDS = ("mug", "bowl", "bottle")
 GIVE_UP = 3
-ON_THE_TABLE = 0.04  # An object's lowest seen point is below this.
 CRUMB = 0.2  # of the largest object's points
 
 
@@ -60,7 +59,7 @@ def kind_for(skill: Skill) -> str:
 
 def lone_object(scene: Scene) -> SceneObject:
     """The one that stands on the table. Those on a fixture are left alone."""
-    loose = [each for each in scene.objects if each.points[:, 2].min() < ON_THE_TABLE]
+    loose = [each for each in scene.objects if each.on_table]
     loose = [each for each in loose if len(each.points) > CRUMB * len(loose[0].points)]
     if len(loose) != 1:
         raise InputError(f"A trial needs one object on the table. The cameras see {len(loose)}.")

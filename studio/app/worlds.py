@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from studio.core.errors import ProjectError
 from studio.core.mesh import Mesh
 from studio.core.pose import Pose
-from studio.project.arrays import DAMAGE, cause_of, pack, unpack
+from studio.project.arrays import pack, unpack
+from studio.project.damage import reading
 from studio.sim.shape import Item, Shape
 
 WORLD = "world.npz"
@@ -39,7 +39,7 @@ def read_world(folder: Path) -> tuple[Item, ...]:
     if not (path := folder / WORLD).exists():
         return ()
     items = list[Item]()
-    try:
+    with reading(path):
         arrays = unpack(path)
         while f"pose{(n := len(items))}" in arrays:
             vertices, faces = arrays[f"vertices{n}"].astype(float), arrays[f"faces{n}"]
@@ -50,6 +50,4 @@ def read_world(folder: Path) -> tuple[Item, ...]:
             red, green, blue = arrays[f"colour{n}"].tolist()
             shape = Shape(name, Mesh(vertices, faces), tuple(parts), mass)
             items.append(Item(shape, Pose(arrays[f"pose{n}"]), (red, green, blue)))
-    except DAMAGE as error:
-        raise ProjectError(f"{path} is damaged: {cause_of(error)}.") from error
     return tuple(items)

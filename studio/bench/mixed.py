@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator, default_rng
-from scipy.stats import binomtest
 
 from studio.app.job import Job
 from studio.app.preferrer import Preferrer
 from studio.app.stowage import Stowage
 from studio.app.studio import Studio
+from studio.bench.scoring import off, rate, true_rect
 from studio.bench.tasks import TASKS, Truth
 from studio.bench.world import world_of
 from studio.core.arrays import Array
@@ -22,7 +22,6 @@ from studio.core.errors import InputError, PlanError, StudioError
 from studio.core.piece import Piece, Tabletop
 from studio.core.pose import Pose
 from studio.core.preference import Preference
-from studio.core.rect import turn_between
 from studio.knolling.wishes import Layout
 from studio.perception.verification import Verdict
 from studio.project.folder import Project, Skill
@@ -114,12 +113,8 @@ def _box_ending(studio: Studio, index: int, start: Pose, table: Tabletop, layout
     near = [p for p in table.pieces if np.linalg.norm(p.rect.centre - was) < 0.01]
     if not near or (target := layout.targets.get(name := near[0].name)) is None:
         return Ending("box", "", "not in the layout")
-    centre, ahead = mat.from_world(pose.apply([(0, 0, 0), (1, 0, 0)]))
-    length, width, _ = np.ptp(studio.items[index].shape.mesh.vertices, axis=0)
-    period = np.pi / 2 if length - width < BOX_WITHIN else np.pi
-    turn = abs(turn_between(float(np.arctan2(*(ahead - centre)[::-1])), target.yaw, period))
-    miss, upright = float(np.linalg.norm(centre - target.centre)), pose.rotation[2, 2] > 0.99
-    right = upright and miss <= BOX_WITHIN and turn <= BOX_WITHIN_TURN
+    miss, turn = off(true_rect(mat, studio.items[index].shape, pose), target, BOX_WITHIN)
+    right = miss <= BOX_WITHIN and turn <= BOX_WITHIN_TURN
     return Ending("box", name, "" if right else "off its ghost", miss)
 
 
@@ -143,16 +138,15 @@ def run_trial(studio: Studio, skills: Sequence[Skill], seed: int, number: int) -
             looks.append(preferrer.move(job, looks[-1], name, place, skills))
         except (InputError, PlanError):
             trial.refused_moves += 1
+            if (scene := looks[-1].scene) and not studio.is_current(scene):  # It failed half way.
+                looks.append(preferrer.tidier.look(job, looks[-1].pieces))
             continue
         trial.moves += 1
         reading, _ = preferrer.read_table(job, pictures(), looks[-1], stowage)
         trial.inferred = reading.preference == preference
         if trial.moves >= MOST_MOVES or (trial.moves > 1 and trial.inferred):
             break
-    last, layout = looks[-1], Layout({})
-    if last.scene and not studio.is_current(last.scene):  # after a move that failed half way
-        looks.append(last := preferrer.tidier.look(job, last.pieces))
-    reading, table = preferrer.read_table(job, pictures(), last, stowage)
+    (reading, table), layout = preferrer.read_table(job, pictures(), looks[-1], stowage), Layout({})
     with suppress(InputError):
         layout = preferrer.arrange(job, table, reading.seen, preference, stowage)
     starts, began, ended = world.poses(), studio.report(job).status.time, ""
@@ -190,12 +184,16 @@ def bench_mixed(trials: int, seed: int, report: Callable[[str], None]) -> dict[s
     skills, done = Project(STARTER).skills(), list[Trial]()
     with closing(Studio()) as studio:
         for number in range(trials):
-            done.append(trial := run_trial(studio, skills, seed, number))
+            try:
+                trial = run_trial(studio, skills, seed, number)
+            except StudioError as error:
+                why = f"the job ended before the preview: {error}"
+                trial = Trial([Ending(_kind(item), "", why) for item in studio.items])
+            done.append(trial)
             failures = "; ".join(f"{e.kind}: {e.failure}" for e in trial.endings if e.failure)
             report(f"{number + 1}/{trials}: {len(trial.endings)} objects, {failures or 'ok'}")
     endings = [ending for trial in done for ending in trial.endings]
-    good = sum(not ending.failure for ending in endings)
-    interval = binomtest(good, len(endings)).proportion_ci(method="wilson")
+    share, interval, _ = rate([ending.failure for ending in endings])
     reported = [
         (verdict.outcome == "worked", not ending.failure)
         for trial in done
@@ -205,9 +203,10 @@ def bench_mixed(trials: int, seed: int, report: Callable[[str], None]) -> dict[s
     ]
     return {
         "trials": trials,
+        "seed": seed,
         "objects": len(endings),
-        "as_previewed": round(good / len(endings), 3),
-        "interval_95": [round(float(end), 3) for end in interval],
+        "as_previewed": share,
+        "interval_95": interval,
         "whole_scenes": sum(not any(e.failure for e in trial.endings) for trial in done),
         "kinds": {
             kind: _of_kind([ending for ending in endings if ending.kind == kind])

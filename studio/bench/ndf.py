@@ -1,7 +1,6 @@
 """`bench ndf`: success on unseen objects. `docs/benchmarks.md` defines the figures."""
 
 import statistics
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
@@ -11,10 +10,10 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy.stats import binomtest
 
 from studio.app.parallel import Pool
 from studio.bench.ndf_trial import Case, Conditions, Outcome, Trials
+from studio.bench.scoring import rate
 from studio.bench.tasks import Task, Truth
 from studio.core.demo import QUERY_SIGMA
 from studio.core.errors import InputError
@@ -95,14 +94,6 @@ class Series:
         shapes = [decompose(path.stem, read_mesh(path)) for path in paths]
         for index in count():
             yield shapes[index % len(shapes)].scaled(rng.uniform(*SCALES))
-
-
-def rate(stages: Sequence[str]) -> tuple[float, list[float], dict[str, int]]:
-    """The share of empty `stages`, its 95% Wilson interval, and a count of the others."""
-    wins = stages.count("")
-    interval = binomtest(wins, len(stages)).proportion_ci(method="wilson")
-    ends = [round(float(end), 3) for end in interval]
-    return round(wins / len(stages), 3), ends, dict(Counter(filter(None, stages)))
 
 
 def bench_ndf(series: Series, recipe: Recipe) -> dict[str, Any]:

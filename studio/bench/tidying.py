@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 from numpy.random import default_rng
-from scipy.stats import binomtest
 
 from studio.app.job import Job
 from studio.app.studio import Studio
 from studio.app.tidier import Tidier
+from studio.bench.scoring import off, rate, true_rect
 from studio.bench.world import world_of
 from studio.core.errors import StudioError
 from studio.core.pose import Pose
-from studio.core.rect import Rect, turn_between
+from studio.core.rect import Rect
 from studio.knolling.controller import TRIES
 from studio.knolling.moves import Mode
 from studio.knolling.wishes import Wishes
 from studio.motion.ik import postures
 from studio.sim.inaccuracy import Inaccuracy
-from studio.sim.sundries import TOUCHING, Sundry, box, messy_table
+from studio.sim.sundries import TOUCHING, box, messy_table
 
 OBJECTS = 10
 WITHIN, WITHIN_TURN = 0.003, np.radians(5)
@@ -49,22 +49,9 @@ class Trial:
     seconds: float = 0.0
 
 
-def _true_rects(studio: Studio, things: list[Sundry]) -> list[Rect]:
-    mat, rects = studio.cell.mat, []
-    for thing, pose in zip(things, world_of(studio).poses(), strict=True):
-        centre, ahead = mat.from_world(pose.apply([(0, 0, 0), (1, 0, 0)]))
-        upright = pose.rotation[2, 2] > 0.996 and pose.position[2] < 0.002
-        yaw = np.arctan2(*(ahead - centre)[::-1]) if upright else np.nan
-        rects.append(thing.rect.at(centre, yaw))
-    return rects
-
-
-def _off(true: Rect, other: Rect) -> tuple[float, float]:
-    """A box whose sides differ by less than 1 mm is square, and may lie either way."""
-    period = np.pi / 2 if true.length - true.width < 0.001 else np.pi
-    return float(np.linalg.norm(true.centre - other.centre)), abs(
-        turn_between(true.yaw, other.yaw, period)
-    )
+def _true_rects(studio: Studio) -> list[Rect]:
+    pairs = zip(studio.items, world_of(studio).poses(), strict=True)
+    return [true_rect(studio.cell.mat, item.shape, pose) for item, pose in pairs]
 
 
 def run_trial(studio: Studio, conditions: Conditions, seed: int, number: int) -> Trial:
@@ -88,14 +75,14 @@ def run_trial(studio: Studio, conditions: Conditions, seed: int, number: int) ->
     studio.set_table(job, items)
     table, start, began = (
         tidier.look(job),
-        _true_rects(studio, things),
+        _true_rects(studio),
         studio.report(job).status.time,
     )
     if len(table.pieces) != len(things):
         trial.failure = f"detection: {len(table.pieces)} objects seen"
         return trial
-    nearest = [min(table.pieces, key=lambda piece: _off(true, piece.rect)[0]) for true in start]
-    trial.seen = [_off(true, piece.rect) for true, piece in zip(start, nearest, strict=True)]
+    nearest = [min(table.pieces, key=lambda piece: off(true, piece.rect)[0]) for true in start]
+    trial.seen = [off(true, piece.rect) for true, piece in zip(start, nearest, strict=True)]
     wishes = Wishes(gap=tidier.fingers(job).least_gap)
     try:
         layout = tidier.lay_out(job, table, wishes)[0]
@@ -110,9 +97,9 @@ def run_trial(studio: Studio, conditions: Conditions, seed: int, number: int) ->
         Counter(a.mode for a in outcome.actions),
     )
     studio.pause(job, 2.0)
-    for true, piece in list(zip(_true_rects(studio, things), nearest, strict=True))[-OBJECTS:]:
+    for true, piece in list(zip(_true_rects(studio), nearest, strict=True))[-OBJECTS:]:
         target = layout.targets.get(piece.name)
-        trial.ended.append(_off(true, target) if target else (np.inf, np.inf))
+        trial.ended.append(off(true, target) if target else (np.inf, np.inf))
     if not all(miss <= WITHIN and turn <= WITHIN_TURN for miss, turn in trial.ended):
         trial.failure = (
             f"left: {next(iter(outcome.left.values()))}"
@@ -143,13 +130,13 @@ def bench_tidying(
             moves = ", ".join(f"{count} {mode}" for mode, count in trial.modes.items())
             report(f"{number + 1}/{trials}: {trial.failure or 'ok'} ({moves})")
     good = [trial for trial in done if not trial.failure]
-    interval = binomtest(len(good), trials).proportion_ci(method="wilson")
+    share, interval, failures = rate([trial.failure for trial in done])
     return {
         "arm": studio.robot.name,
         "trials": trials,
-        "executed": len(good) / trials,
-        "interval_95": [round(float(end), 3) for end in interval],
-        "failures": dict(Counter(trial.failure for trial in done if trial.failure)),
+        "executed": share,
+        "interval_95": interval,
+        "failures": failures,
         "moves": dict(sum((trial.modes for trial in done), Counter[Mode]())),
         "scenes_with": dict(Counter(mode for trial in done for mode in trial.modes)),
         "arm_seconds_mean": round(float(np.mean([trial.seconds for trial in good])), 1)

@@ -106,7 +106,7 @@ def berths(
 def at_rest(berth: Fixture, points: Array) -> Array:
     """Where an object's points come to rest, from where they are let go of at the berth.
 
-    It swings round a peg, and then tips until it hangs plumb, or leans on the post.
+    It swings round a peg, drops onto it, and tips until it hangs plumb or leans on the post.
     """
     anchor, local = berth.anchor, berth.anchor.inverse().apply(points)
     if berth.contact == "surface":
@@ -115,6 +115,8 @@ def at_rest(berth: Fixture, points: Array) -> Array:
         return points
     (x, y, z), down = local.mean(axis=0), -anchor.rotation[2]
     swung = Pose.turn((np.arctan2(down[2], down[1]) - np.arctan2(z, y), 0, 0)).apply(local)
+    loop = swung[(np.abs(swung[:, 1]) < 0.005) & (swung[:, 2] > 0), 2]
+    swung = swung - (0, 0, max(loop.min() - 0.005, 0) if len(loop) else 0)
     plumb = np.arctan2(down[0], -down[2]) - np.arctan2(x, np.hypot(y, z))
     for angle in np.linspace(plumb, 0, 8):
         points = (anchor @ Pose.turn((0, -angle, 0))).apply(swung)

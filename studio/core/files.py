@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import IO
 from uuid import uuid4
 
+from studio.core.errors import InputError
+
 
 def sync_folder(folder: Path) -> None:
     """Make the renames in a folder durable."""
@@ -52,6 +54,15 @@ def making(folder: Path) -> Iterator[Path]:
         move(beside, folder)
     finally:
         shutil.rmtree(beside, ignore_errors=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """For a place that the operator chose: a failure in here is an `InputError` that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
 
 
 def write_atomically(path: Path, content: bytes) -> None:

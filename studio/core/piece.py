@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 
 from studio.core.arrays import Array, Image
+from studio.core.colour import Colour
 from studio.core.rect import Rect
 from studio.core.scene import Scene
 
 Form = Literal["box", "disc", "rod", "lump"]  # A lump is known by its depth alone.
 FORMS: tuple[Form, ...] = ("box", "disc", "rod")  # those that the detector tells apart
-Colour = tuple[int, int, int]
 UNPAINTED = (150, 170, 195)
 LARGE = 0.045  # What is taller is moved by a skill, if one is sure of it.
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from studio.core.piece import Colour
+from studio.core.colour import Colour
 
 Preference = Literal[
     "same_color", "same_shape", "same_category", "horizontal_line", "vertical_line",

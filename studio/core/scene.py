@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from studio.core.arrays import Array
 from studio.core.frame import Frame
 
+ON_THE_TABLE = 0.04  # An object's lowest seen point is below this.
+
 
 @dataclass(frozen=True, eq=False)
 class SceneObject:
@@ -12,6 +14,11 @@ class SceneObject:
 
     name: str
     points: Array  # (N, 3)
+
+    @property
+    def on_table(self) -> bool:
+        """As against on a fixture, or in the hand."""
+        return bool(self.points[:, 2].min() < ON_THE_TABLE)
 
 
 @dataclass(frozen=True, eq=False)

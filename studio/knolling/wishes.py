@@ -1,6 +1,5 @@
 """What the operator asks of a layout, and the layout that results."""
 
-import colorsys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -9,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from studio.core.arrays import Array
+from studio.core.colour import NAMES, colour_name
 from studio.core.errors import InputError
 from studio.core.piece import Piece, Tabletop
 from studio.core.rect import Rect, bounds, gaps, stack
 
 MOST_OBJECTS = 30
 SLACK = 1e-6
-_HUES = (14, 38, 68, 170, 250, 315, 345)  # where red, orange, yellow, green, blue, ... end
 
 
 def check_count(count: int) -> None:
@@ -32,13 +31,8 @@ def _area(piece: Piece) -> float:
 
 
 def _colour_group(piece: Piece) -> int:
-    """Round the colour wheel, then white, grey, black and unknown."""
-    if piece.colour is None:
-        return 20
-    hue, saturation, value = colorsys.rgb_to_hsv(*(part / 255 for part in piece.colour))
-    if saturation < 0.2 or value < 0.15:
-        return 10 + (value < 0.7) + (value < 0.3)
-    return sum(360 * hue >= end for end in _HUES) % len(_HUES)
+    """Round the colour wheel, then brown, white, grey, black and unknown."""
+    return len(NAMES) if piece.colour is None else NAMES.index(colour_name(piece.colour))
 
 
 # Each order's caption and sort key. "compact" leaves the order to the optimiser.

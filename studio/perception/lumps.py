@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from studio.core.arrays import Array, thin
-from studio.core.piece import LARGE, Colour, Piece, Tabletop, christened
+from studio.core.colour import Colour, median_colour
+from studio.core.piece import LARGE, Piece, Tabletop, christened
 from studio.core.rect import Rect, axes, turn_between
 from studio.core.scene import Scene, SceneObject
 from studio.core.workcell import Mat
@@ -17,7 +18,6 @@ _YAWS = np.radians(np.arange(0, 180, 2))
 UNSEEN = 0.0007  # of an outline, between a cloud's points
 CORNERED = 0.89  # of its rectangle is filled; a disc fills 0.79
 WIDE = 0.09  # An object this wide each way is large, however low it is.
-ON_THE_TABLE = 0.04  # Its lowest seen point is below this.
 
 
 def _squeezed(flat: Array, like: Rect | None) -> Rect:
@@ -78,10 +78,7 @@ def _colour(item: SceneObject, scene: Scene) -> Colour | None:
         x, y = pixels.clip(0, (camera.width - 1, camera.height - 1)).T
         off = np.linalg.norm(camera.unproject(np.c_[x, y], frame.depth[y, x]) - points, axis=1)
         shown.append(frame.colour[y, x][off < 0.005])
-    if not len(colours := np.vstack(shown)):
-        return None
-    red, green, blue = np.median(colours, axis=0).astype(int).tolist()
-    return red, green, blue
+    return median_colour(colours) if len(colours := np.vstack(shown)) else None
 
 
 def large_lumps(scene: Scene, mat: Mat, known: Sequence[Piece]) -> dict[SceneObject, Piece]:
@@ -89,7 +86,7 @@ def large_lumps(scene: Scene, mat: Mat, known: Sequence[Piece]) -> dict[SceneObj
     items = [
         item
         for item in scene.objects
-        if item.points[:, 2].min() < ON_THE_TABLE
+        if item.on_table
         and (item.points[:, 2].max() > LARGE or np.ptp(item.points[:, :2], axis=0).min() > WIDE)
     ]
     return _lumps(items, [_colour(item, scene) for item in items], mat, known)

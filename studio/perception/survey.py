@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from studio.core.arrays import Array, Image, thin, unit
+from studio.core.colour import Colour, median_colour
 from studio.core.convex import Convex
 from studio.core.frame import Frame
-from studio.core.piece import Colour, Piece, Tabletop, christened
+from studio.core.piece import Piece, Tabletop, christened
 from studio.core.pose import Pose
 from studio.core.rect import Rect, axes, corners, gaps, stack
 from studio.core.scene import Scene, SceneObject
@@ -39,8 +40,7 @@ def _inside(image: Array | Image, quad: Array) -> Array:
 
 
 def _colour(image: Image, quad: Array) -> Colour:
-    red, green, blue = np.median(_inside(image, quad), axis=0).astype(int).tolist()
-    return red, green, blue
+    return median_colour(_inside(image, quad))
 
 
 def read_photo(image: Image, found: Sequence[Detection], metres_per_pixel: float) -> Tabletop:

@@ -1,31 +1,15 @@
 """Arrays in `.npz` files. Nothing is unpickled, and nothing unpacks past a limit."""
 
 import io
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
 MAX_UNPACKED = 200 * 10**6
-# What reading a damaged file can raise. RuntimeError comes from zip files and from flat solids.
-DAMAGE = (
-    OSError, ValueError, KeyError, IndexError, EOFError, MemoryError, BadZipFile, zlib.error,
-    RuntimeError,
-)  # fmt: skip
-
-
-def cause_of(error: Exception) -> str:
-    """One of `DAMAGE`, in a few words."""
-    if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        message = first["msg"].removeprefix("Value error, ")
-        return f"{'.'.join(map(str, first['loc']))} {message}".strip()
-    return str(error).split("\n")[0] or "it ends too soon"
 
 
 def pack(arrays: Mapping[str, NDArray[Any]]) -> bytes:

@@ -12,7 +12,8 @@ import numpy as np
 from studio.core.arrays import Array
 from studio.core.demo import Demo
 from studio.core.errors import ProjectError
-from studio.project.arrays import DAMAGE, cause_of, pack, unpack
+from studio.project.arrays import pack, unpack
+from studio.project.damage import DAMAGE, cause_of
 from studio.project.recording import Recording
 from studio.project.records import DemoRecord, as_json
 from studio.project.takes import UNREVIEWED, Review, read_review

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from studio.core.arrays import Array
 from studio.core.errors import InputError
-from studio.core.files import write_atomically
+from studio.core.files import write_atomically, writing
 from studio.core.piece import Piece, contrast, hex_colour
 from studio.core.rect import corners
 from studio.project.records import LayoutRecord
@@ -106,7 +106,5 @@ def export_layout(layout: LayoutRecord, path: Path) -> None:
     """In the format that the suffix names."""
     if (writer := WRITERS.get(path.suffix.lower())) is None:
         raise InputError(f"{path.name} does not end in one of: {', '.join(WRITERS)}.")
-    try:
+    with writing(path):
         write_atomically(path, writer(layout))
-    except OSError as error:
-        raise InputError(f"{path} could not be written: {error.strerror}.") from error

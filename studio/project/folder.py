@@ -1,30 +1,28 @@
-"""The project folder: skills, their demos and other items, each in a folder with a stable id."""
+"""The project folder: its skills, their demos and its runs, each in a folder with a stable id."""
 
-import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 from uuid import uuid4
-
-from filelock import FileLock, Timeout
 
 from studio.core.demo import Demo
 from studio.core.errors import InputError, ProjectError
 from studio.core.files import move, write_atomically, write_folder
-from studio.project.arrays import DAMAGE, cause_of
+from studio.project.damage import DAMAGE, cause_of
 from studio.project.demos import DemoFiles as DemoFiles
 from studio.project.demos import StoredDemo as StoredDemo
 from studio.project.demos import read_demo
 from studio.project.recording import Files, Recording
-from studio.project.records import FORMAT, Dated, Manifest, SkillRecord, as_json
+from studio.project.records import SkillRecord, as_json
+from studio.project.store import Store, children
+from studio.project.store import Stored as Stored
 from studio.project.stream_reader import mend
 from studio.project.streams import STREAMS
 from studio.project.takes import REVIEW, RUN, Review, RunRecord, StoredRun
 
-D = TypeVar("D", bound=Dated)
 T = TypeVar("T")
 StoredTake = StoredDemo | StoredRun
 
@@ -46,14 +44,6 @@ class Skill:
         return tuple(item.demo for item in self.stored)
 
 
-@dataclass(frozen=True, eq=False)
-class Stored(Generic[D]):
-    """A layout, a sequence, a named preference or a label."""
-
-    folder: Path
-    record: D
-
-
 def new_id() -> str:
     return uuid4().hex[:12]
 
@@ -64,59 +54,19 @@ def check_name_is_free(name: str, others: Iterable[Skill]) -> None:
             raise InputError(f"There is already a skill named '{other.record.name}'.")
 
 
-def _children(folder: Path) -> list[Path]:
-    try:
-        with os.scandir(folder) as entries:
-            names = sorted(each.name for each in entries if each.name[0] != "." and each.is_dir())
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    return [folder / name for name in names]
-
-
-class Project:
-    """An open project. Writing takes a lock, held until `close`; reading needs none."""
+class Project(Store):
+    """An open project."""
 
     def __init__(self, root: Path, writable: bool = False) -> None:
-        """Open `root`. A writable project is created if the folder is new or empty."""
-        self.root = root
-        self.damaged: dict[Path, str] = {}  # what could not be read, and why
+        super().__init__(root, writable)
         self._takes: dict[Path, Any] = {}  # as read. Only a review ever changes one.
         self._rotten: dict[Path, str] = {}  # demos whose clouds turned out to be damaged
         self._recordings: set[Path] = set()  # begun since it was opened
-        self._lock = FileLock(root / ".lock", thread_local=False)
-        manifest = root / "project.json"
-        if not manifest.is_file() and (not writable or any(root.glob("[!.]*"))):
-            raise ProjectError(f"{root} is not a project: it has no project.json.")
-        if manifest.is_file():
-            try:
-                version = Manifest.model_validate_json(manifest.read_bytes()).format
-            except DAMAGE as error:
-                raise ProjectError(f"{manifest} is damaged: {cause_of(error)}.") from error
-            if version > FORMAT:
-                raise ProjectError(
-                    f"{root} has format {version}. Update Tabletop Studio to open it."
-                )
-        if writable:
-            try:
-                root.mkdir(parents=True, exist_ok=True)
-                self._lock.acquire(timeout=0)
-            except Timeout as error:
-                raise ProjectError(
-                    f"{root} is open in another window. Close that first."
-                ) from error
-            except OSError as error:
-                raise ProjectError(f"{root} cannot be written to: {error.strerror}.") from error
-            if not manifest.is_file():
-                with self._writing():
-                    write_atomically(manifest, as_json(Manifest(format=FORMAT)))
-
-    def close(self) -> None:
-        self._lock.release()
 
     def skills(self) -> list[Skill]:
         """Every readable skill, by name. The rest are noted in `damaged`."""
         found, damaged = [], dict[Path, str]()
-        for folder in _children(self.root / "skills"):
+        for folder in children(self.root / "skills"):
             try:
                 record = SkillRecord.model_validate_json((folder / "skill.json").read_bytes())
             except DAMAGE as error:
@@ -237,42 +187,13 @@ class Project:
     def trashed(self) -> dict[Path, StoredTake]:
         """The deleted demos and runs, by the folders that they came from."""
         found: dict[Path, StoredTake] = {}
-        for path in _children(self.root / "trash"):
+        for path in children(self.root / "trash"):
             skill, _, name = path.name.rpartition(".")
             holder = self.root / "skills" / skill / "demos" if skill else self.root / "runs"
             read: Callable[[Path], StoredTake] = self._demo if skill else StoredRun.read
             with suppress(*DAMAGE):  # Skills and layouts lie here too.
                 found[holder / name] = self._read(path, read)
         return found
-
-    def items(self, kind: str, form: type[D]) -> list[Stored[D]]:
-        """Every readable `<kind>s/<id>/<kind>.json`, newest first. The rest are in `damaged`."""
-        found, damaged = [], dict[Path, str]()
-        for folder in _children(self.root / f"{kind}s"):
-            try:
-                found.append(
-                    Stored(folder, form.model_validate_json((folder / f"{kind}.json").read_bytes()))
-                )
-            except DAMAGE as error:
-                damaged[folder] = cause_of(error)
-        self._note_damage(f"{kind}s", damaged)
-        return sorted(found, key=lambda item: -item.record.created.timestamp())
-
-    def put(
-        self, kind: str, item_id: str, record: Dated, files: Mapping[str, bytes] | None = None
-    ) -> Path:
-        """Store a new item, or change one. Its record is written last."""
-        folder, contents = (
-            self.root / f"{kind}s" / item_id,
-            {**(files or {}), f"{kind}.json": as_json(record)},
-        )
-        with self._writing():
-            if not folder.exists():
-                write_folder(folder, contents)
-            else:
-                for name, content in contents.items():
-                    write_atomically(folder / name, content)
-        return folder
 
     def trash(self, folder: Path) -> None:
         """Move any item's folder to the trash."""
@@ -291,12 +212,6 @@ class Project:
         skill = f"{folder.parents[1].name}." if folder.parent.name == "demos" else ""
         return self.root / "trash" / f"{skill}{folder.name}"
 
-    def _note_damage(self, kind: str, damaged: dict[Path, str]) -> None:
-        others = {
-            p: why for p, why in self.damaged.items() if not p.is_relative_to(self.root / kind)
-        }
-        self.damaged = others | damaged
-
     def _read(self, folder: Path, read: Callable[[Path], T]) -> T:
         if folder in self._rotten:
             raise ValueError(self._rotten[folder])
@@ -307,7 +222,7 @@ class Project:
         self, holder: Path, read: Callable[[Path], T], damaged: dict[Path, str]
     ) -> list[T]:
         found = []
-        for folder in _children(holder):
+        for folder in children(holder):
             try:
                 found.append(self._read(folder, read))
             except DAMAGE as error:
@@ -334,12 +249,3 @@ class Project:
         move(source, folder)
         if folder.parent.name == "demos":
             (folder / RUN).unlink(missing_ok=True)  # It served only for recovery.
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        if not self._lock.is_locked:
-            raise ProjectError(f"{self.root} was opened for reading only.")
-        try:
-            yield
-        except OSError as error:
-            raise ProjectError(f"Could not write to {self.root}: {error.strerror}.") from error

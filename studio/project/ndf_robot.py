@@ -13,7 +13,8 @@ from studio.core.arrays import Array, thin, unit
 from studio.core.errors import InputError
 from studio.core.pose import Pose
 from studio.core.workcell import ContactKind
-from studio.project.arrays import DAMAGE, MAX_UNPACKED, cause_of
+from studio.project.arrays import MAX_UNPACKED
+from studio.project.damage import DAMAGE, cause_of
 
 MAX_FILES = 2000
 STRAY = 0.2  # Points this far from the cloud's middle are not on the object.

@@ -19,6 +19,8 @@ from studio.core.workcell import ContactKind
 FORMAT = 1
 MAX_NAME = 80
 SIGMAS, MAX_OFFSET = (0.002, 0.1), 0.1  # the limits on query points
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
+Vector = tuple[float, float, float]
 
 
 class Record(BaseModel):
@@ -34,7 +36,7 @@ class Manifest(Record):
 
 
 class PoseRecord(Record):
-    position: tuple[float, float, float]
+    position: Vector
     quaternion_xyzw: tuple[float, float, float, float]
 
     @field_validator("quaternion_xyzw")
@@ -67,7 +69,7 @@ class SiteRecord(Record):
 
     contact: ContactKind
     anchor: PoseRecord
-    approach: tuple[float, float, float]
+    approach: Vector
     solid: Annotated[int, Field(ge=0)]
 
     @classmethod
@@ -80,9 +82,7 @@ class SiteRecord(Record):
 
 
 class SkillRecord(Record):
-    name: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)
-    ]
+    name: Name
     fixture: str
     force_n: Annotated[float, Field(gt=0)] = 30.0
     # A file in the project's `models` folder; empty for the shipped model.
@@ -133,9 +133,7 @@ class SequenceRecord(Dated):
 
 
 class PreferenceRecord(Dated):
-    name: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)
-    ]
+    name: Name
     preference: Preference
 
 

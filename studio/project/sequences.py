@@ -10,10 +10,11 @@ from PIL import Image as Pillow
 
 from studio.core.arrays import Array, Image
 from studio.core.preference import Label
-from studio.project.folder import Project, Stored
+from studio.project.folder import Project
 from studio.project.images import read_image
 from studio.project.pictures import read_depth
 from studio.project.records import LabelRecord, PreferenceRecord, SequenceRecord
+from studio.project.store import Stored
 
 Shot = tuple[Image, Array | None]  # colour, and depth in metres
 

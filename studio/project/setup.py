@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, StringConstraints, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 from scipy.spatial import QhullError
 
 from studio.core.arrays import Array, frozen
@@ -18,12 +18,10 @@ from studio.core.hardware import SIMULATOR, Device, Limits, Mount
 from studio.core.paths import USER
 from studio.core.pose import Pose
 from studio.core.workcell import ContactKind, Fixture, Mat, Workcell, load_workcell
-from studio.project.arrays import cause_of
-from studio.project.records import MAX_NAME, PoseRecord, Positive, Record
+from studio.project.damage import cause_of
+from studio.project.records import Name, PoseRecord, Positive, Record, Vector
 
 SETUP_FORMAT = 1
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
-Vector = tuple[float, float, float]
 
 
 class BoxRecord(Record):

@@ -12,8 +12,9 @@ from unicodedata import normalize
 from charset_normalizer import from_bytes
 from PIL import ImageColor
 
+from studio.core.colour import Colour
 from studio.core.errors import InputError
-from studio.core.piece import Colour, Piece
+from studio.core.piece import Piece
 from studio.core.rect import Rect
 from studio.project.checks import check_file
 

@@ -10,11 +10,19 @@ from PIL import Image as Pillow
 from pydantic import Field
 
 from studio.core.errors import InputError
-from studio.project.arrays import DAMAGE, cause_of
 from studio.project.checks import check_file
+from studio.project.damage import DAMAGE, cause_of
 from studio.project.demos import CLOUD, THUMBNAIL, DemoFiles, read_points
-from studio.project.records import DemoRecord, Manifest, Positive, Record, SkillRecord, as_json
-from studio.project.setup import FixtureRecord, Name
+from studio.project.records import (
+    DemoRecord,
+    Manifest,
+    Name,
+    Positive,
+    Record,
+    SkillRecord,
+    as_json,
+)
+from studio.project.setup import FixtureRecord
 from studio.project.streams import StreamWriter
 
 SUFFIX, FORMAT, ABOUT = ".skill", 1, "skill.json"

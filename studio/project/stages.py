@@ -6,15 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from studio.core.errors import ProjectError
 from studio.core.goal import Goal, Grasp, Placement, Push
 from studio.core.plan import Close, Move, Open, Plan, Step
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
-from studio.project.arrays import DAMAGE, cause_of, pack, unpack
-from studio.project.records import PoseRecord, Record, as_json
-
-Vector = tuple[float, float, float]
+from studio.project.arrays import pack, unpack
+from studio.project.damage import reading
+from studio.project.records import PoseRecord, Record, Vector, as_json
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,8 +167,6 @@ def _read(path: Path) -> Stage:
 def read_stages(folder: Path) -> list[Stage]:
     stages = list[Stage]()
     while (path := folder / f"stage-{len(stages)}.json").exists():
-        try:
+        with reading(path):
             stages.append(_read(path))
-        except DAMAGE as error:
-            raise ProjectError(f"{path} is damaged: {cause_of(error)}.") from error
     return stages

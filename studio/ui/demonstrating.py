@@ -8,7 +8,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from studio.app.job import Job
-from studio.app.preferrer import Preferrer, numbered
+from studio.app.marks import numbered
+from studio.app.preferrer import Preferrer
 from studio.core.arrays import Array
 from studio.core.piece import Tabletop
 from studio.core.pose import Pose

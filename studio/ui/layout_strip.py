@@ -5,8 +5,8 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QListWidget, QSizePolicy, QWidget
 
-from studio.project.folder import Stored
 from studio.project.records import LayoutRecord
+from studio.project.store import Stored
 from studio.ui.library import Library
 from studio.ui.sketch import Lens, Sketch
 from studio.ui.theme import Theme

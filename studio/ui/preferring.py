@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 from studio.app import prefer_compute
 from studio.app.job import Job
-from studio.app.preferrer import Preferrer, left_over, set_aside, table_in
+from studio.app.marks import set_aside, table_in
+from studio.app.preferrer import Preferrer, left_over
 from studio.app.stowage import Ware
 from studio.core.arrays import Array
 from studio.core.errors import InputError
@@ -16,9 +17,9 @@ from studio.core.preference import Preference
 from studio.knolling.moves import in_place
 from studio.knolling.wishes import Layout
 from studio.perception.verification import Verdict
-from studio.project.folder import Stored
 from studio.project.records import SequenceRecord
 from studio.project.sequences import load_shots
+from studio.project.store import Stored
 from studio.ui.demonstrating import Demonstrating
 from studio.ui.desk import TABLE, Desk, Next
 from studio.ui.library import Library

@@ -13,7 +13,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from studio.app import amends
 from studio.app.catalogue import Entry, Filter
 from studio.app.job import Job
-from studio.app.playback import Instant, Playback, visuals_of
+from studio.app.playback import Instant, Playback
+from studio.app.sight import Sight
 from studio.app.take import Take
 from studio.core.pose import Pose
 from studio.core.workcell import Fixture
@@ -248,7 +249,7 @@ class Reviewing(QObject):
                 playback.at(0.0)  # which reads what every later seek needs
                 if (name := playback.robot.name) not in self.visuals:
                     sight = self._desk.studio.sight
-                    self.visuals[name] = sight.call(job, visuals_of, playback.cell.robot)
+                    self.visuals[name] = sight.call(job, Sight.visuals, playback.cell.robot)
                 job.check()
             except BaseException:
                 playback.close()

@@ -95,7 +95,10 @@ class TableView(QObject):
         self.figures.load(studio.robot, ())
         draw_workcell(self._stage, studio.cell)
         self._desk.jobs.start(
-            "visuals", "", lambda job: studio.sight.call(job, Sight.visuals), self._load
+            "visuals",
+            "",
+            lambda job: studio.sight.call(job, Sight.visuals, studio.cell.robot),
+            self._load,
         )
 
     def _load(self, visuals: "Sequence[LinkVisual]") -> None:

@@ -1,6 +1,5 @@
 """Names an object's colour and shape, from its pixels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,20 +7,9 @@ import numpy as np
 from scipy import ndimage
 
 from studio.core.arrays import Array, Image, Mask, unit
-from studio.core.piece import Colour
+from studio.core.colour import Colour, colour_name
 from studio.vpi.foreground import Foreground, morph, parts
 
-# Where each hue ends, in degrees.
-_HUES = {
-    "red": 13,
-    "orange": 40,
-    "yellow": 68,
-    "green": 165,
-    "cyan": 192,
-    "blue": 255,
-    "purple": 310,
-    "pink": 343,
-}
 OBLONG, SLANT = 1.35, 0.1
 SAME_HUE = 0.97  # the cosine between two colours
 STEP = 6.0  # in lightness, from a top to a side
@@ -34,18 +22,6 @@ class Look:
     rgb: Colour
     palette: Array  # a histogram, for telling it from others
     area: int
-
-
-def colour_name(rgb: Sequence[float]) -> str:
-    hue, saturation, value = cv2.cvtColor(np.array([[rgb]], np.float32) / 255, cv2.COLOR_RGB2HSV)[
-        0, 0
-    ]
-    if saturation < 0.2 or value < 0.14:
-        return "black" if value < 0.25 else "grey" if value < 0.8 else "white"
-    name = next((name for name, end in _HUES.items() if hue < end), "red")
-    if name == "red" and saturation < 0.45 and value > 0.8:
-        return "pink"
-    return "brown" if name == "orange" and value < 0.55 else name
 
 
 def _main_colour(pixels: Array) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from studio.core.arrays import Array, Image
-from studio.core.piece import Colour
+from studio.core.colour import Colour
 from studio.core.preference import Preference, Relation
 
 Point = tuple[float, float]

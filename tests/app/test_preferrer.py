@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from studio.app.job import Job
-from studio.app.preferrer import Preferrer, left_over, numbered, table_in
+from studio.app.marks import numbered, table_in
+from studio.app.preferrer import Preferrer, left_over
 from studio.app.studio import Studio
 from studio.bench.world import world_of
 from studio.core.errors import InputError

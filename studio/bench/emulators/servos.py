@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from studio.devices import dynamixel as dx
 
-HEADER, BROADCAST = b"\xff\xff\xfd\x00", 0xFE
+HEADER = b"\xff\xff\xfd\x00"
 PING, READ, WRITE, REBOOT, STATUS, SYNC_READ, SYNC_WRITE = 1, 2, 3, 8, 0x55, 0x82, 0x83
 UNKNOWN, OUT_OF_RANGE, NO_ACCESS = 2, 4, 7
 _GOALS = range(dx.GOAL_PWM.address, dx.GOAL_POSITION.address + 4)
