@@ -206,8 +206,10 @@ def build_parser() -> argparse.ArgumentParser:
     tidy.add_argument("--photos", type=Path, metavar="DIR", help="also score the detector on these")
     tidy.add_argument("--layouts", type=Path, metavar="CSV", help="also compare areas with these")
     shown = command(bench, "vpi", "vpi.bench", "residuals and preferences, on rendered sequences")
-    shown.add_argument("--trials", type=_count, default=100)
-    shown.add_argument("--seed", type=_seed, default=0)
+    mixed = command(bench, "mixed", "vpi.bench_mixed", "all three methods on one table")
+    for each, count in ((shown, 100), (mixed, 30)):
+        each.add_argument("--trials", type=_count, default=count)
+        each.add_argument("--seed", type=_seed, default=0)
     for each in (infer, shown):
         each.add_argument(
             "--endpoint", metavar="URL", help="send the pictures to this language model server"

@@ -96,3 +96,10 @@ def bench(arguments: Namespace, output: Output) -> int:
     )
     output.result(figures | ({"tokens": chain.model.tokens} if chain else {}))
     return 0
+
+
+def bench_mixed(arguments: Namespace, output: Output) -> int:
+    from studio.bench.mixed import bench_mixed
+
+    output.result(bench_mixed(arguments.trials, arguments.seed, output.progress))
+    return 0
