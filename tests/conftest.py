@@ -11,7 +11,8 @@ os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
 for _key in ("STUDIO_API_KEY", "OPENAI_API_KEY"):
     os.environ.pop(_key, None)
 os.environ["QT_QPA_PLATFORM"] = "xcb"
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# Threads that wait for each other by spinning take minutes on a busy machine.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
