@@ -1,6 +1,6 @@
 """Every action has a menu entry, an icon that follows the theme, and a reason when disabled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
@@ -16,6 +16,15 @@ _MENUS = (
 
 def unless(holds: Callable[[], object], otherwise: str) -> Hindrance:
     return lambda: "" if holds() else otherwise
+
+
+def _entries(menu: QMenu, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str, QAction]]:
+    for action in menu.actions():
+        text, _, key = action.text().partition("\t")
+        if isinstance(inner := action.menu(), QMenu):
+            yield from _entries(inner, (*path, text))
+        elif text:
+            yield (*path, text), key or action.shortcut().toString(), action
 
 
 class Actions:
@@ -58,6 +67,11 @@ class Actions:
             action.setIcon(self._theme.icon(icon))
         self._hindrances[action] = hindrance or (lambda: "")
         return action
+
+    def listed(self) -> Iterator[tuple[tuple[str, ...], str, QAction]]:
+        """Each menu entry: its name after those of its menus, its key, and itself."""
+        for title, menu in self.menus.items():
+            yield from _entries(menu, (title,))
 
     def needs(self, workspace: str, *reasons: Hindrance) -> Hindrance:
         """For an action of one workspace: being elsewhere, or else the first reason that holds."""

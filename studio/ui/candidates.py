@@ -18,7 +18,18 @@ from studio.ui.actions import Actions
 from studio.ui.solve_view import SolveView
 from studio.ui.solving import Solving
 from studio.ui.theme import Theme
-from studio.ui.widgets import action_button, column, configured, label, panel, row, tab_bar
+from studio.ui.widgets import (
+    action_button,
+    column,
+    configured,
+    label,
+    panel,
+    row,
+    tab_bar,
+    when_empty,
+)
+
+_TIPS = "How unlike the demos it is; less is better", "How badly it fits the object's surface"
 
 
 class Candidates(QWidget):
@@ -36,6 +47,9 @@ class Candidates(QWidget):
         self.table.setAccessibleName("Candidates")
         self.table.setHeaderLabels(["Rank", "Distance", "Misfit", ""])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        for index, tip in enumerate(_TIPS, start=1):
+            self.table.headerItem().setToolTip(index, tip)
+        when_empty(self.table, "After Solve, the candidates are ranked here.")
         self.table.setMinimumHeight(70)
         self.table.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -51,8 +65,8 @@ class Candidates(QWidget):
             "Solve", "Veto or allow the candidate", self._veto, "V", hindrance=self._hindrance
         )
         self.pick, self.veto = action_button(pick, "Pick"), action_button(veto, "Veto")
-        ranking = column(self.table, self._summary, row(self.pick, self.veto))
-        ranking.setStretch(0, 1)
+        ranking = column(self._summary, self.table, row(self.pick, self.veto))
+        ranking.setStretch(1, 1)
         self._pages = QStackedWidget()
         for page in (panel(ranking), field):
             self._pages.addWidget(page)
@@ -110,12 +124,12 @@ class Candidates(QWidget):
                 QTreeWidgetItem(
                     self.table, [str(rank + 1), f"{c.loss:.2f}", f"{1000 * c.misfit:.1f} mm"]
                 )
+        self._summary.setVisible(solution is not None)
         if solution is None:
-            self._summary.setText("After Solve, the candidates are ranked here.")
             return
         self._summary.setText(
             f"Confidence {solution.confidence:.2f}, solved in {solution.seconds:.2f} s. "
-            "The cloud is yellow where it matches the demos."
+            "The object is yellow where it matches the demos."
         )
         used = prepared and (prepared.plan.grasp if role == "grasp" else prepared.plan.placement)
         choice = self._solving.choices[role]

@@ -10,6 +10,7 @@ from studio.core.rect import Rect
 from studio.ui.sketch import Lens, Sketch
 from studio.ui.story import Story
 from studio.ui.theme import Theme
+from studio.ui.widgets import when_empty
 from studio.vpi.reading import CAPTIONS, SURE, Picture, Reading, Residual
 
 FRAME = QSize(150, 88)
@@ -43,6 +44,7 @@ class Filmstrip(QListWidget):
         self.setIconSize(FRAME)
         self.setObjectName("filmstrip")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        when_empty(self, "Each move that you show adds a picture here.")
         story.read.connect(self._fill)
         story.changed.connect(lambda: None if story.reading else self.clear())
 
@@ -109,6 +111,7 @@ class Odds(pyqtgraph.PlotWidget):  # type: ignore[misc]
         self.setMouseEnabled(False, False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.hideButtons()
+        self.setToolTip("How likely each preference is. Past the dashed line, one is clear.")
         self.setRange(xRange=(0, 1.14), yRange=(0.5 - len(CAPTIONS), 0.5), padding=0)
         self.getAxis("left").setTicks([[(-index, name) for index, name in enumerate(_SHORT)]])
         self.getAxis("bottom").setTicks([[(share, f"{share:.0%}") for share in (0, SURE, 1)]])

@@ -7,9 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from studio.ui.desk import Next
+from studio.ui.notice_list import NoticeList
 from studio.ui.notices import Notices
+from studio.ui.step_list import StepList
 from studio.ui.theme import Theme
-from studio.ui.widgets import NoticeList, StepList, button, column, label, panel
+from studio.ui.widgets import button, column, label, panel
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Inspector(QScrollArea):
             *(workspace.header for workspace in workspaces if workspace.header),
             *self._steps.values(),
             column(self.primary, self.hint, spacing=4),
-            NoticeList(notices),
+            NoticeList(notices, theme),
             spacing=10,
         )
         for workspace in workspaces:

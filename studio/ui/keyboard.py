@@ -20,6 +20,7 @@ from studio.ui.widgets import label, row
 # For x, y, z and the turns about them: the keys for minus and plus. Seen from the front of the
 # table, W goes away, A left and E up.
 AXIS_KEYS = ("WS", "AD", "QE", "LJ", "IK", "OU")
+AXIS_WORDS = ("Away, nearer", "Left, right", "Down, up", "Roll", "Pitch", "Turn")
 REPEAT_AFTER_MS, REPEAT_MS = 250, 40
 _DIRECTIONS = {
     ord(key): sign * np.eye(6)[axis]
@@ -33,7 +34,8 @@ def key_legend() -> QGridLayout:
     grid = QGridLayout()
     grid.setVerticalSpacing(4)
     for index, keys in enumerate(AXIS_KEYS):
-        name = label(f"{'Along' if index < 3 else 'About'} {'xyz'[index % 3]}", "muted")
+        name = label(AXIS_WORDS[index], "muted")
+        name.setToolTip(f"{'Along' if index < 3 else 'About'} {'xyz'[index % 3]}")
         caps = (label(key, "key") for key in keys)
         grid.addLayout(row(*caps, name, None, spacing=4), index % 3, index // 3)
     return grid

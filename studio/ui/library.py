@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from studio.app.catalogue import Entry
 from studio.app.job import Job
 from studio.app.ndf_compute import check_model
-from studio.app.skill_exchange import FIXTURE, brought_fixture, import_skill
+from studio.app.skill_exchange import import_skill
 from studio.app.skills import adopt_model
 from studio.core.errors import InputError, ProjectError
 from studio.project.folder import (
@@ -25,10 +25,8 @@ from studio.project.folder import (
 )
 from studio.project.records import MAX_NAME, Dated, LayoutRecord, SequenceRecord, SkillRecord
 from studio.project.sequences import Shelf, Shot, save_sequence
-from studio.project.setup import FixtureRecord
 from studio.project.takes import Review
 from studio.ui.desk import Desk
-from studio.ui.notices import Notice
 from studio.ui.safekeeping import Safekeeping
 from studio.ui.undo import Act, Edit
 from studio.ui.writer import Contents, Writer
@@ -41,7 +39,6 @@ class Library(QObject):
 
     changed = Signal()
     opened = Signal(object)  # Path
-    fixture_wanted = Signal(object)  # FixtureRecord, of an imported skill
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
@@ -56,8 +53,6 @@ class Library(QObject):
         self._reviews: dict[Path, Review] = {}  # on their way to the disk
         self.writer.written.connect(self._on_written)
         self.takes.saving.connect(self.changed)
-        for signal in (desk.rebuilt, self.changed):
-            signal.connect(self._offer_fixture)
 
     @property
     def project(self) -> Project | None:
@@ -208,24 +203,6 @@ class Library(QObject):
     ) -> None:
         if project := self.project:
             self.writer.write(lambda: save_sequence(project, sequence_id, record, shots))
-
-    def _offer_fixture(self) -> None:
-        """That of the chosen skill. A bare table has no skill to choose, so there, of any."""
-        desk, present, notice = self._desk, self._desk.studio.cell.fixtures, None
-        for skill in filter(None, [self.skill] if present else self.skills):
-            if skill.record.fixture not in present and (skill.folder / FIXTURE).exists():
-                text = f"'{skill.record.name}' needs its {skill.record.fixture} on this table."
-                notice = Notice(text, "warn", "Locate", partial(self._locate, skill))
-        desk.notices.set("fixture", notice)
-
-    def _locate(self, skill: Skill) -> None:
-        def found(fixture: FixtureRecord | None) -> None:
-            if self._desk.hindrance:
-                self._desk.notices.say(self._desk.hindrance, "warn")
-            elif fixture:
-                self.fixture_wanted.emit(fixture)
-
-        self._desk.jobs.start("fixture", "", lambda _: brought_fixture(skill), found)
 
     def _checked(self, skill: Skill | None, **fields: object) -> SkillRecord:
         try:

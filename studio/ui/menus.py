@@ -33,11 +33,13 @@ LAYOUTS = {
 }
 _HELP = (
     "Drag to orbit, right-drag to pan, and scroll to zoom. Click an object to choose it.\n\n"
-    "Teach: drive the arm with the keys or the gizmo, grasp the object with Space, let go of it "
-    "on the fixture, and press Enter.\n\nSolve: press Solve, check the ghosts, and press Execute."
+    "Teach: drive the arm with the keys or the arrows on its hand, grasp the object with Space, "
+    "let go of it on the fixture, and press Enter."
+    "\n\nSolve: press Solve, check the ghosts, and press Execute."
     "\n\nPrefer: click an object and then a place, a few times, and press Finish for me."
     "\n\nTidy: check the detections, choose and adjust a layout, and press Tidy."
-    "\n\nRuns: select a take, and press Space to replay it. Exports are in the Runs menu."
+    "\n\nRuns: select a demo or a run, and press Play. Export a dataset is under the list."
+    "\n\nThe blue button is always the next step. Ctrl+K finds any command."
     "\n\nEsc holds the arm at any time. It is not safety-rated, and does not replace a "
     "hardware emergency stop.\n\n"
     "Tabletop Studio is free software under the GNU AGPL, version 3."

@@ -1,6 +1,4 @@
-"""The command palette and the shortcut sheet. Both list what the menus have."""
-
-from collections.abc import Iterator
+"""The command palette: everything that the menus have."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent
@@ -8,40 +6,28 @@ from PySide6.QtWidgets import (
     QDialog,
     QHeaderView,
     QLineEdit,
-    QMenu,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
 )
 
 from studio.ui.actions import Actions
-from studio.ui.keyboard import key_legend
-from studio.ui.pointer import HOW
+from studio.ui.shortcuts import Shortcuts
 from studio.ui.widgets import column, configured, label
-
-_TABBING = "Tab goes through the controls, and Enter presses one."
-
-
-def _entries(menu: QMenu, path: str) -> Iterator[tuple[str, str, QAction]]:
-    """Each action's name under its menus, and its key."""
-    for action in menu.actions():
-        text, _, key = action.text().partition("\t")
-        if isinstance(inner := action.menu(), QMenu):
-            yield from _entries(inner, f"{path} › {text}")
-        elif text:
-            yield f"{path} › {text}", key or action.shortcut().toString(), action
 
 
 class Palette(QDialog):
-    """Type a few words, and press Enter. With `keys_only`, it is the shortcut sheet."""
+    """Type a few words, and press Enter."""
 
-    def __init__(self, window: QWidget, actions: Actions, keys_only: bool = False) -> None:
+    def __init__(self, window: QWidget, actions: Actions) -> None:
         super().__init__(window)
-        self.setWindowTitle("Keyboard shortcuts" if keys_only else "Commands")
+        self.setWindowTitle("Commands")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._window = window
         self.search = configured(
-            QLineEdit(), placeholderText="Type to filter", accessibleName="Filter"
+            QLineEdit(),
+            placeholderText="Type a few words, and press Enter",
+            accessibleName="Filter",
         )
         self.list = configured(
             QTreeWidget(),
@@ -55,23 +41,17 @@ class Palette(QDialog):
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._why = label(role="muted", wrap=True)
         self._rows = [
-            (QTreeWidgetItem(self.list, [name, key]), action)
-            for title, menu in actions.menus.items()
-            for name, key, action in _entries(menu, title)
-            if key or not keys_only
+            (QTreeWidgetItem(self.list, [" › ".join(path) + "  ✓" * each.isChecked(), key]), each)
+            for path, key, each in actions.listed()
         ]
         for item, action in self._rows:
             if not action.isEnabled():
                 item.setForeground(0, self.palette().placeholderText())
+            item.setForeground(1, self.palette().placeholderText())
         layout = column(self.search, self.list, self._why)
-        if keys_only:
-            layout.addWidget(label("TELEOP, IN TEACH AND SETUP", "heading"))
-            layout.addLayout(key_legend())
-            layout.addWidget(label("WITHOUT A MOUSE", "heading"))
-            layout.addWidget(label(f"{_TABBING} In a view: {HOW} + and − zoom.", "muted", True))
         layout.setContentsMargins(10, 10, 10, 10)
         self.setLayout(layout)
-        self.resize(540, 560 if keys_only else 400)
+        self.resize(560, 440)
         self.search.textChanged.connect(self._filter)
         self.list.currentItemChanged.connect(self._explain)
         self.list.itemDoubleClicked.connect(self._run)
@@ -117,6 +97,4 @@ class Palette(QDialog):
 
 def add_palette(window: QWidget, actions: Actions) -> None:
     actions.add("Help", "Commands…", lambda: Palette(window, actions).show(), "Ctrl+K Ctrl+Shift+P")
-    actions.add(
-        "Help", "Keyboard shortcuts", lambda: Palette(window, actions, True).show(), "Ctrl+/"
-    )
+    actions.add("Help", "Keyboard shortcuts", lambda: Shortcuts(window, actions).show(), "Ctrl+/")

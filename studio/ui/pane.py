@@ -13,12 +13,14 @@ from vtkmodules.vtkRenderingCore import vtkActor, vtkLight, vtkPolyDataMapper, v
 
 from studio.core.arrays import Array
 from studio.core.frame import Calibration, Frame
+from studio.ui.native import Native
 from studio.ui.stage import Prop, Stage
 from studio.ui.theme import Theme
 from studio.ui.viewpoint import Viewpoint
 from studio.ui.widgets import column, label
 
 CLICK_PIXELS = 4
+NARROW = 1.2  # width over height
 _BACKDROP_DEPTH = 2.5
 _ZOOM_KEYS = {ord("+"): 120, ord("="): 120, ord("-"): -120}
 _TAB_KEYS = Qt.Key.Key_Tab, Qt.Key.Key_Backtab
@@ -43,14 +45,12 @@ class Pane(QWidget):
     def __init__(self, name: str, stage: Stage, theme: Theme, smooth: bool) -> None:
         super().__init__()
         self.name, self._stage, self._theme = name, stage, theme
-        self.view = Viewpoint.preset(name)
+        self.view, self._widened = Viewpoint.preset(name), 1.0
         self.tool: Tool | None = None
         self.stale, self.frames = True, 0
         self.title = label(name.capitalize(), "pane")
         self.plotter = QtInteractor(self, multi_samples=4 if smooth else 0, lighting="none")
-        # In a window of its own. Otherwise OpenGL composes the whole main window for any label
-        # that changes, which takes 12 ms in software.
-        self.plotter.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+        Native(self.plotter)
         self.plotter.setAcceptDrops(False)
         self.plotter.setMinimumSize(120, 90)
         layout = column(self.title, spacing=0)
@@ -83,6 +83,18 @@ class Pane(QWidget):
 
     def project(self, points: Array) -> Array:
         return self.view.project(points, self.pixels)
+
+    def look(self, view: Viewpoint) -> None:
+        """From a viewpoint that was chosen for a wide pane."""
+        self.view, self._widened = view, 1.0
+        self._fit()
+
+    def _fit(self) -> None:
+        """A narrow pane steps back, so that it loses less at its sides."""
+        width, height = self.pixels
+        was, self._widened = self._widened, max(1.0, min(NARROW * height / width, 2.0))
+        self.view.height *= 1 if self.view.fixed else self._widened / was
+        self.invalidate()
 
     def invalidate(self) -> None:
         self.stale = True
@@ -136,7 +148,7 @@ class Pane(QWidget):
             self._zoom(event.angleDelta().y(), np.array(event.position().toTuple()))
             return True
         if event.type() == _Type.Resize:
-            self.invalidate()
+            self._fit()
         if isinstance(event, QKeyEvent) and event.type() != _Type.ShortcutOverride:
             if event.type() == _Type.KeyPress and event.key() in _ZOOM_KEYS:
                 self._zoom(_ZOOM_KEYS[event.key()], self.pixels / 2)

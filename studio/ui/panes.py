@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QLabel, QSplitter
 
 from studio.core.arrays import Array
 from studio.core.frame import Frame
@@ -15,6 +16,7 @@ from studio.ui.pointer import Pointer
 from studio.ui.stage import Stage
 from studio.ui.theme import Theme
 from studio.ui.viewpoint import Viewpoint
+from studio.ui.widgets import label
 
 FRAME_SECONDS = 1 / 60
 SIDE_PANE_SECONDS = 0.1  # between draws of a small pane while the main one is busy
@@ -81,10 +83,17 @@ class Panes(QSplitter):
         """Close in on a point, or with None, go back to the first views."""
         for name, pane in self.panes.items():
             if point is None and not pane.view.fixed:
-                pane.view = Viewpoint.preset(name, self._mat)
+                pane.look(Viewpoint.preset(name, self._mat))
             elif point is not None and not pane.view.fixed:
-                pane.view.focus, pane.view.height = point, span
-            pane.invalidate()
+                pane.look(replace(pane.view, focus=point, height=span))
+
+    def badge(self, text: str) -> QLabel:
+        """For the main pane's corner. It starts hidden."""
+        badge = label(text, "overlay")
+        badge.setParent(self.main.plotter)
+        badge.move(8, 8)
+        badge.hide()
+        return badge
 
     def shut(self) -> None:
         """Plotters must be closed while their contexts live, or real GPUs crash at exit."""
@@ -95,7 +104,7 @@ class Panes(QSplitter):
 
     def _make(self, name: str) -> Pane:
         self.panes[name] = pane = Pane(name, self._stage, self._theme, self._smooth)
-        pane.view = Viewpoint.preset(name, self._mat)
+        pane.look(Viewpoint.preset(name, self._mat))
         pane.tool, self._drawn[name] = self._tool, 0.0
         Pointer(
             pane.plotter,

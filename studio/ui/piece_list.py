@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
 from studio.core.piece import Piece, hex_colour
 from studio.knolling.moves import in_place
 from studio.ui.tidying import Tidying
+from studio.ui.widgets import when_empty
 
 CATEGORY = 2
 _Flag = Qt.ItemFlag
@@ -25,9 +26,10 @@ class PieceList(QTreeWidget):
         super().__init__()
         self._tidying, self._draft = tidying, tidying.draft
         self._rows: list[tuple[str, ...]] = []
-        self.setHeaderLabels(["Object", "mm", "Category", ""])
+        self.setHeaderLabels(["Object", "Size, mm", "Category", ""])
         self.setAccessibleName("Objects")
         self.setToolTip("Drag a row to set your own order. Double-click a category to change it.")
+        when_empty(self, "The objects to tidy are listed here.")
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.setMinimumHeight(80)

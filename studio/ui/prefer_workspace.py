@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from studio.core.preference import SCENES
-from studio.ui.actions import Actions
+from studio.ui.actions import Actions, Hindrance, unless
 from studio.ui.desk import Desk
 from studio.ui.dialogs import ask_path
 from studio.ui.endpoint_dialog import EndpointDialog
@@ -87,15 +87,10 @@ def _add_actions(
 ) -> None:
     story, moves = preferring.story, preferring.moves
 
-    def needs(
-        holds: Callable[[], object] = lambda: True, otherwise: str = "", idle: bool = True
-    ) -> Callable[[], str]:
-        def hindrance() -> str:
-            if not preferring.active:
-                return "Go to the Prefer workspace first."
-            return (desk.hindrance if idle else "") or ("" if holds() else otherwise)
+    here, idle = actions.needs("Prefer"), actions.needs("Prefer", lambda: desk.hindrance)
 
-        return hindrance
+    def needs(holds: Callable[[], object], otherwise: str) -> Hindrance:
+        return actions.needs("Prefer", idle, unless(holds, otherwise))
 
     def delete_sequence() -> None:
         library.delete(
@@ -110,11 +105,11 @@ def _add_actions(
 
     add, menu = partial(actions.add, "Prefer"), actions.menus["Prefer"]
     for name in SCENES:
-        add(f"{name.capitalize()} scene", partial(preferring.new_scene, name), hindrance=needs())
+        add(f"{name.capitalize()} scene", partial(preferring.new_scene, name), hindrance=idle)
     add(
         "Open a folder of pictures…",
         lambda: ask_path(window, "Open a folder of pictures", "", preferring.open_folder),
-        hindrance=needs(),
+        hindrance=idle,
     )
     add(
         "Delete this sequence",
@@ -125,19 +120,19 @@ def _add_actions(
         ),
     )
     menu.addSeparator()
-    add("Capture", preferring.capture, "Shift+C", "camera-plus-outline", needs())
+    add("Capture", preferring.capture, "Shift+C", "camera-plus-outline", idle)
     add(
         "Move objects by hand",
         lambda on: setattr(moves, "by_hand", on),
         "Shift+H",
-        hindrance=needs(),
+        hindrance=idle,
         toggle=True,
     )
     add(
         "Take the last move off the queue",
         moves.unqueue,
         "Backspace",
-        hindrance=needs(lambda: moves.queue, "No move is waiting.", idle=False),
+        hindrance=actions.needs("Prefer", unless(lambda: moves.queue, "No move is waiting.")),
     )
     add(
         "Finish for me",
@@ -158,11 +153,11 @@ def _add_actions(
         ),
     )
     menu.addSeparator()
-    add("Use the built-in reasoner", partial(story.use, None), hindrance=needs(idle=False))
+    add("Use the built-in reasoner", partial(story.use, None), hindrance=here)
     add(
         "Use a language model…",
         lambda: EndpointDialog(window, desk, story).show(),
-        hindrance=needs(idle=False),
+        hindrance=here,
     )
 
 

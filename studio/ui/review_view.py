@@ -18,7 +18,6 @@ from studio.ui.panes import Panes
 from studio.ui.reviewing import Reviewing
 from studio.ui.stage import Prop, Stage, dots, hand_path
 from studio.ui.table_view import draw_items, draw_workcell
-from studio.ui.widgets import label
 
 VOXEL = 0.005
 
@@ -30,10 +29,7 @@ class ReviewView(QObject):
         super().__init__(desk)
         self._desk, self._reviewing, self._stage, self._panes = desk, reviewing, stage, panes
         self.gizmo = Gizmo(self, stage)
-        self.badge = label("REPLAY · not the live arm", "overlay")
-        self.badge.setParent(panes.main.plotter)
-        self.badge.move(8, 8)
-        self.badge.hide()
+        self.badge = panes.badge("REPLAY · not the live arm")
         self._figures: dict[str, Figures] = {}
         self._drawn: Playback | None = None
         self._staged: TakeStage | None = None

@@ -49,7 +49,7 @@ class Runs:
             group()
             actions.menus["Runs"].addSeparator()
         self._export_actions(Exporting(window, desk, library))
-        self.list = TakeList(library, reviewing, theme)
+        self.list = TakeList(library, reviewing, actions, theme)
         self.details = TakeDetails(reviewing, actions, theme)
         self.timeline = TakeTimeline(reviewing, actions, theme)
         self.details.moments.addAction(actions["Remove the mark"])
@@ -58,6 +58,8 @@ class Runs:
         for name in ("Export the take…", "Delete the takes", "Restore the takes"):
             self.list.table.addAction(actions[name])
         trialling.stepped.connect(lambda: reviewing.select([]))
+        self._to_play: Entry | None = None
+        reviewing.changed.connect(self._play_once_open)
         reviewing.changed.connect(self._check_toggles)
         self.workspace = Workspace(
             "Runs", "history", (), self._next, self._activate, self.details,
@@ -74,9 +76,27 @@ class Runs:
             self._panes.use_tool(self.view.gizmo)
 
     def _next(self) -> Next:
-        reason = self._why_no_series()
-        hint = reason or "Run a skill many times, and count how often it works."
-        return self.trialling.next() or Next("Trial series…", hint, None if reason else self._ask)
+        reviewing = self.reviewing
+        if trial := self.trialling.next():
+            return trial
+        if not reviewing.selection:
+            replay = self._replay_newest if reviewing.shown else None
+            return Next("Replay the newest", "A replay never moves the arm.", replay)
+        if reason := self._unplayable():
+            return Next("Play", reviewing.problem or reason)
+        hint = "Or press Space. A replay never moves the arm."
+        return Next("Pause" if reviewing.playing else "Play", hint, reviewing.play)
+
+    def _replay_newest(self) -> None:
+        self._to_play = self.reviewing.shown[0]
+        self.reviewing.select([self._to_play])
+
+    def _play_once_open(self) -> None:
+        reviewing, wanted = self.reviewing, self._to_play
+        if wanted and reviewing.playback:
+            self._to_play = None
+            if reviewing.active and reviewing.entry and reviewing.entry.home == wanted.home:
+                reviewing.play()
 
     def _why_no_series(self) -> str:
         if self.trialling.series:

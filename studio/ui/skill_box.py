@@ -10,12 +10,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from studio.app.trials import kind_for
 from studio.project.records import MAX_NAME
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
 from studio.ui.dialogs import FormDialog
 from studio.ui.library import Library
-from studio.ui.widgets import column, combo, configured, label, leave_on_enter, row
+from studio.ui.widgets import button, column, combo, configured, label, leave_on_enter, row
 
 
 class SkillDialog(FormDialog):
@@ -30,6 +31,7 @@ class SkillDialog(FormDialog):
         save: Callable[[str, str], None],
     ) -> None:
         self.name, self.fixture = QLineEdit(name, maxLength=MAX_NAME), QComboBox()
+        self.name.setPlaceholderText("Such as: my bowls")
         self.fixture.addItems(fixtures)
         rows: dict[str, QWidget] = {"Name": self.name}
         rows |= {"Objects go on the": self.fixture} if fixtures else {}
@@ -70,10 +72,16 @@ class SkillBox(QWidget):
             self._delete,
             hindrance=without_skill,
         )
+        self._sample = button("", lambda: desk.new_object(self._kind))
+        self._sample.hide()
         top = row(self.skills, add)
         top.setStretch(0, 1)
         self.setLayout(
-            column(top, row(self._summary, None, label("Grip force", "muted"), self.force))
+            column(
+                top,
+                row(self._summary, None, label("Grip force", "muted"), self.force),
+                self._sample,
+            )
         )
         self.skills.activated.connect(lambda: library.choose(self.skills.currentData()))
         self.force.valueChanged.connect(self._set_force)
@@ -96,8 +104,19 @@ class SkillBox(QWidget):
             self._summary.setText(f"{count} demo{'s' * (count != 1)} · {chosen.record.fixture}")
         self._lock()
 
+    @property
+    def _kind(self) -> str:
+        """Of the simulator's objects, those that the skill's name speaks of."""
+        skill = self._library.skill
+        return kind_for(skill) if skill and self._desk.studio.simulated else ""
+
     def _lock(self) -> None:
-        reason = self._desk.hindrance
+        reason, kind = self._desk.hindrance, self._kind
+        self._sample.setEnabled(not reason)
+        if not reason:
+            there = any(kind in item.shape.name for item in self._desk.studio.items)
+            self._sample.setText(f"Put a {kind} on the table")
+            self._sample.setVisible(bool(kind) and not there)
         self.skills.setEnabled(not reason)
         self.skills.setToolTip(reason or "The skill that is taught and solved")
         self.force.setEnabled(self._library.skill is not None)

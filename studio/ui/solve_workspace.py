@@ -54,7 +54,9 @@ class Losses(Scrubbed):
         legend = [("grasp", "grasp"), ("placement", "anchor")]
         super().__init__(
             "Replay the search",
-            Plot(theme, "SEARCH · loss of each start", "Press Solve to watch the search.", legend),
+            Plot(
+                theme, "SEARCH · distance to the demos", "Press Solve to watch the search.", legend
+            ),
         )
         self._solving, self._view, self._plotted = solving, view, 0
         self.slider.valueChanged.connect(
@@ -92,7 +94,7 @@ class PlanTimeline(Scrubbed):
             "Preview the plan",
             Plot(
                 theme,
-                "PLAN · joint angles, ° over s",
+                "PLAN · joint angles in °, by the second",
                 "The plan appears here, before anything moves.",
             ),
         )

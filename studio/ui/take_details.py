@@ -48,7 +48,7 @@ class TakeDetails(QWidget):
         self.message = label(wrap=True)
         self.facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.label, self.note = _field("Label", MAX_NAME), _field("Note", MAX_NOTE)
-        self.mark = _field("Mark this moment: type, and press Enter", MAX_NOTE)
+        self.mark = _field("Mark this moment: type, then Enter", MAX_NOTE)
         self.moments = configured(QListWidget(), uniformItemSizes=True, minimumHeight=44)
         self.moments.setAccessibleName("Events and marks")
         self.moments.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -70,7 +70,7 @@ class TakeDetails(QWidget):
         self._for_demos = buttons(
             "Grasp", "Move the grasp", "Placement", "Move the placement",
             "Reset", "Reset the poses",
-            heading="MOVE WITH THE GIZMO",
+            heading="CORRECT BY DRAGGING IN 3D",
         )  # fmt: skip
         self._present = buttons("Export…", "Export the take…", "Delete", "Delete the takes")
         self._deleted = buttons("Restore", "Restore the takes")
@@ -92,6 +92,7 @@ class TakeDetails(QWidget):
         self.moments.itemPressed.connect(self._seek)
         self.moments.currentRowChanged.connect(self._seek)
         reviewing.changed.connect(self._refresh)
+        theme.changed.connect(self._list_moments)
 
     @property
     def selected_mark(self) -> Mark | None:
@@ -132,7 +133,7 @@ class TakeDetails(QWidget):
         self.title.setText(
             f"{'Run' if run else 'Demo'}: {entry.name}" if entry else f"{count} takes" * bool(count)
         )
-        hint = "Select a take to replay, judge, label, trim or export it."
+        hint = "Each demo and each run is a take. Select one to replay, judge, trim or export it."
         self.facts.setText(_facts(entry) if entry else hint * (not count))
         said = run and (run.record.message or "It was interrupted, and recovered.")
         yours = f" Your verdict: it {review.verdict}." if review.verdict else ""
@@ -156,5 +157,5 @@ class TakeDetails(QWidget):
         self._moments += [(*event, None) for event in playback.events] if playback else []
         self._moments.sort(key=lambda moment: moment[0])
         for time, text, mark in self._moments:
-            item = QListWidgetItem(f"{time:.1f} s   {text}", self.moments)
+            item = QListWidgetItem(f"{time:.1f} s   {'◆ ' * bool(mark)}{text}", self.moments)
             item.setForeground(QColor(self._theme["warn" if mark else "muted"]))

@@ -21,10 +21,11 @@ from PySide6.QtWidgets import (
 )
 
 from studio.app.catalogue import Entry, Rate, rates
+from studio.ui.actions import Actions
 from studio.ui.library import Library
 from studio.ui.reviewing import Reviewing
 from studio.ui.theme import Theme
-from studio.ui.widgets import column, combo, configured, label, row
+from studio.ui.widgets import action_button, column, combo, configured, label, row
 
 COLOURS = {"demo": "accent", "worked": "good", "failed": "bad"}  # The rest are warnings.
 _COLUMNS = {"When": 98, "Skill or job": 0, "Result": 86, "Arm": 42, "Label": 68}  # and widths
@@ -85,7 +86,9 @@ def _share(rate: Rate | None) -> str:
 
 
 class TakeList(QWidget):
-    def __init__(self, library: Library, reviewing: Reviewing, theme: Theme) -> None:
+    def __init__(
+        self, library: Library, reviewing: Reviewing, actions: Actions, theme: Theme
+    ) -> None:
         super().__init__()
         self.setObjectName("panel")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -120,7 +123,9 @@ class TakeList(QWidget):
         for part in (table, self._empty):
             layout.addWidget(part, 1)
         layout.addWidget(self.rates)
-        layout.setContentsMargins(8, 8, 8, 4)
+        export = action_button(actions["Export a LeRobot dataset…"], "Export a dataset…")
+        layout.addLayout(row(export, action_button(actions["Trial series…"], "Trial series…")))
+        layout.setContentsMargins(8, 8, 8, 8)
         self.setLayout(layout)
         for box in (self.names, self.kinds, self.origins):
             box.activated.connect(self._narrow)
@@ -184,5 +189,5 @@ class TakeList(QWidget):
         for name in dict.fromkeys(name for name, _ in found):
             shares = (_share(found.get((name, origin))) for origin in ("simulated", "real"))
             QTreeWidgetItem(self.rates, [name, *shares])
-        self.rates.setFixedHeight(28 + 19 * min(self.rates.topLevelItemCount(), 4))
+        self.rates.setFixedHeight(26 + 20 * min(self.rates.topLevelItemCount(), 3))
         self.rates.setVisible(bool(found))

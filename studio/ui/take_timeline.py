@@ -19,9 +19,9 @@ GRAB_PIXELS = 5
 _NOTHING = "Select a demo or a run to play it here."
 _PLOTS: dict[str, Callable[[Tick], Array]] = {
     "Joints, °": lambda tick: np.degrees(tick.joints),
-    "Commanded joints, °": lambda tick: np.degrees(tick.commanded),
-    "Commanded less measured, °": lambda tick: np.degrees(tick.commanded - tick.joints),
-    "Hand x, y, z and fingers, mm": lambda tick: 1000 * np.append(tick.hand.position, tick.width),
+    "Commanded, °": lambda tick: np.degrees(tick.commanded),
+    "Difference, °": lambda tick: np.degrees(tick.commanded - tick.joints),
+    "Hand, mm": lambda tick: 1000 * np.append(tick.hand.position, tick.width),
 }
 
 
@@ -115,7 +115,7 @@ class CameraPicture(QWidget):
         self.hide()
 
     def sizeHint(self) -> QSize:
-        return QSize(min(4 * self.height() // 3, self.window().width() // 4), 60)
+        return QSize(min(4 * self.height() // 3, self.window().width() // 7), 60)
 
     def resizeEvent(self, event: object) -> None:
         self.updateGeometry()
@@ -146,7 +146,7 @@ class TakeTimeline(QWidget):
         self.plot = Plot(theme, "", _NOTHING)
         self.track, self.clock = Track(reviewing, self.plot, theme), label(role="muted")
         self.cameras = [CameraPicture(), CameraPicture()]
-        self.curves = combo("What is plotted", _PLOTS, 22)
+        self.curves = combo("What is plotted", _PLOTS, 11)
         self._play = QToolButton()
         self._play.setDefaultAction(actions["Play or pause"])
         self.clock.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -182,9 +182,9 @@ class TakeTimeline(QWidget):
         now, playback = self._reviewing.instant, self._reviewing.playback
         if now and playback:
             self.plot.set_cursor(now.time)
-            doing = [now.tick.step, f"fingers {now.tick.grip.value}"] if now.tick else []
-            parts = [f"{now.time:.2f} of {playback.seconds:.1f} s", *doing]
-            self.clock.setText("  ·  ".join(filter(None, parts)))
+            doing = [now.tick.step, now.tick.grip.value] if now.tick else []
+            parts = [f"{now.time:.2f} / {playback.seconds:.1f} s", *doing]
+            self.clock.setText(" · ".join(filter(None, parts)))
             for view, (name, picture) in zip(self.cameras, now.pictures.items(), strict=False):
                 view.use(name, picture)
 
@@ -192,6 +192,8 @@ class TakeTimeline(QWidget):
         reviewing = self._reviewing
         icon = self._theme.icon("pause" if reviewing.playing else "play")
         self._play.defaultAction().setIcon(icon)
+        for part in (self._play, self.curves):
+            part.setVisible(reviewing.entry is not None)
         still = "This take holds no motion of the arm." if reviewing.playback else "Opening…"
         self.plot.say((reviewing.problem or still) if reviewing.entry else _NOTHING)
         for view in self.cameras if reviewing.problem else ():

@@ -113,7 +113,7 @@ class TakePlot(Plot):
 
     def __init__(self, theme: Theme, teaching: Teaching) -> None:
         legend = [("x", "x"), ("y", "y"), ("z", "z"), ("fingers", "warn")]
-        super().__init__(theme, "TAKE · mm over s", "Move the arm to start a take.", legend)
+        super().__init__(theme, "HAND · mm, by the second", "Move the arm to start a take.", legend)
         self._teaching, self._plotted = teaching, False
         self._timer = QTimer(self, interval=PLOT_MS)
         self._timer.timeout.connect(self._refresh)
@@ -184,17 +184,20 @@ def teach_workspace(
         hindrance=elsewhere,
         toggle=True,
     )
+    recording = panes.badge("● RECORDING")
+    desk.changed.connect(lambda: recording.setVisible(teaching.take is not None))
     demos.list.itemSelectionChanged.connect(actions.refresh)
     demos.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
     demos.list.addAction(remove)
     details = column(
         row(action_button(again, "Re-record"), action_button(discard, "Discard")),
-        label("TELEOP", "heading"),
+        label("DRIVE THE ARM", "heading"),
         key_legend(),
         row(action_button(grip, "Grip  (Space)"), action_button(half, "Half open")),
         row(action_button(fine, "Fine steps"), action_button(tool, "Tool frame")),
         label(
-            "Or drag the arrows and rings on the hand. A red ghost will not be followed.",
+            "Or drag the arrows and rings on the hand. The line under it shows where it would "
+            "come down, and Alt+4 adds views from above and the side.",
             "muted",
             True,
         ),

@@ -1,5 +1,7 @@
 """The Teach workspace's flow: start a take, then keep it, re-record it or discard it."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QObject, Signal
 
 from studio.app.take import Take
@@ -44,7 +46,9 @@ class Teaching(QObject):
         if self._library.skill is None:
             return Next("Start a take", "Make a skill first, with the + button above.")
         hint = "Or just move the arm: recording starts with the first key or drag."
-        return self._desk.prerequisite() or Next("Start a take", hint, self.start, 2)
+        if (first := self._desk.prerequisite()) and self._desk.spent:
+            return replace(first, step=len(STEPS))
+        return first or Next("Start a take", hint, self.start, 2)
 
     def advance(self) -> None:
         """Enter: start a take or keep it. It never moves the arm."""
@@ -72,6 +76,7 @@ class Teaching(QObject):
         if self.take and self._skill and not self.take.missing:
             self._desk.spent = True
             self._library.takes.keep(self._skill, self._end(self.take))
+            self._desk.notices.say("Show another, or try it on a new object in Solve.", "good")
         elif self.take:
             self._desk.notices.say(f"There is nothing to keep yet. {self.take.missing}", "warn")
 

@@ -17,9 +17,12 @@ from studio.ui.figures import Figures
 from studio.ui.gizmo import Gizmo
 from studio.ui.keyboard import Keyboard
 from studio.ui.notices import Notice
-from studio.ui.stage import Stage
+from studio.ui.stage import Prop, Stage, lines
 
 COARSE, FINE = (0.01, np.radians(5)), (0.001, np.radians(1))  # metres and radians for one step
+_PLUMB = np.array(
+    [[(0, 0, 0), (0, 0, 1)], [(-0.01, 0, 0), (0.01, 0, 0)], [(0, -0.01, 0), (0, 0.01, 0)]]
+)
 
 Around = tuple[tuple[SceneObject, ...], Array | None]  # objects, and held points in the hand frame
 
@@ -53,7 +56,7 @@ class Teleop(QObject):
         if was and not active:
             self.halt()
             self._desk.notices.set("teleop", None)
-            self.gizmo.place(None)
+            self._show_hand(None)
 
     def set_fine(self, fine: bool) -> None:
         self.fine, self.gizmo.gain = fine, 0.2 if fine else 1.0
@@ -139,7 +142,19 @@ class Teleop(QObject):
             self._ticket, self._reaching = 0, False
             self.halt()
             self._warn("")
-            self.gizmo.place(None)
+            self._show_hand(None)
         elif not (self.gizmo.dragging or jobs.busy("posture") or self._reaching):
             self._stage.hide("ik/")
-            self.gizmo.place(status.hand)
+            self._show_hand(status.hand)
+
+    def _show_hand(self, hand: Pose | None) -> None:
+        """With the gizmo, and a plumb line, since one view does not show what the hand is over."""
+        self.gizmo.place(hand)
+        if hand is None:
+            self._stage.hide("plumb")
+            return
+        if "plumb" not in self._stage.props:
+            self._stage.put("plumb", Prop(lines(_PLUMB), "grasp", size=1.5))
+        x, y, z = hand.position
+        matrix = Pose.of((x, y, 0.001)).matrix @ np.diag([1, 1, max(z, 0.001), 1])
+        self._stage.update("plumb", matrix=matrix, visible=True)

@@ -18,6 +18,7 @@ _ROLES = {
     "muted": [QPalette.ColorRole.PlaceholderText],
     "accent": [QPalette.ColorRole.Highlight],
 }
+_SHEET_ICONS = {"chevron": ("chevron-down", "muted"), "tick": ("check-bold", "on_accent")}
 
 
 class Theme(QObject):
@@ -42,12 +43,13 @@ class Theme(QObject):
             for role in roles:
                 palette.setColor(role, QColor(self[key]))
         application.setPalette(palette)
-        chevron = USER.user_cache_path / f"chevron-{self.name}.png"  # Style sheets need a file.
-        chevron.parent.mkdir(parents=True, exist_ok=True)
-        self.icon("chevron-down", "muted").pixmap(28).save(str(chevron))
+        USER.user_cache_path.mkdir(parents=True, exist_ok=True)
+        files = {key: USER.user_cache_path / f"{key}-{self.name}.png" for key in _SHEET_ICONS}
+        for key, icon in _SHEET_ICONS.items():  # A style sheet needs them as files.
+            self.icon(*icon).pixmap(28).save(str(files[key]))
         sheet = Template((RESOURCES / "theme" / "style.qss").read_text())
         colours = {key: self[key] for key in self._palette}
-        application.setStyleSheet(sheet.substitute(colours, chevron=chevron))
+        application.setStyleSheet(sheet.substitute(colours, **files))
         self.changed.emit()
 
     def icon(self, name: str, colour: str = "text") -> QIcon:

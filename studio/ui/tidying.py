@@ -90,7 +90,9 @@ class Tidying(QObject):
             return desk.afresh("New messy table", hint, desk.new_mess, len(STEPS))
         if desk.immobile:
             return Next(label, desk.immobile, step=1)
+        aside = [n for n, move in enumerate(preview.forecast.actions, 1) if move.mode != "place"]
         hint = f"{moves} move{'s' * (moves > 1)}, as drawn. It looks again after each, and adapts."
+        hint += f" These only make room: {', '.join(map(str, aside))}." * bool(aside)
         return Next(label, hint, self.run, 1)
 
     def look(self) -> None:
@@ -196,7 +198,7 @@ class Tidying(QObject):
         if not table.pieces:
             return desk.afresh(
                 "New messy table",
-                "The camera sees no small objects. Or open a photo.",
+                "There are no small objects to tidy. Or open a photo of your own table.",
                 desk.new_mess,
             )
         return None

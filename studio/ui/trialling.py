@@ -11,8 +11,9 @@ from studio.ui.actions import Actions
 from studio.ui.desk import TABLE, Desk, Next
 from studio.ui.dialogs import FormDialog
 from studio.ui.library import Library
+from studio.ui.step_list import StepList
 from studio.ui.theme import Theme
-from studio.ui.widgets import StepList, action_button, button, column, configured, label, row
+from studio.ui.widgets import action_button, button, column, configured, label, row
 
 STEPS = ("Reset the table", "Run the trial", "Give your verdict")
 MOST_TRIALS = 1000

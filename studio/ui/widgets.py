@@ -6,11 +6,11 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
+    QAbstractItemView,
     QAbstractSpinBox,
     QApplication,
     QBoxLayout,
     QComboBox,
-    QFrame,
     QLabel,
     QLayout,
     QLineEdit,
@@ -20,9 +20,7 @@ from PySide6.QtWidgets import (
     QToolButton,
     QWidget,
 )
-
-from studio.ui.notices import Notices
-from studio.ui.theme import Theme
+from shiboken6 import isValid
 
 W = TypeVar("W", bound=QObject)
 
@@ -145,58 +143,10 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
         widget.update()
 
 
-class StepList(QWidget):
-    """A job's steps: done, current, or still to come."""
-
-    def __init__(self, theme: Theme, steps: Sequence[str]) -> None:
-        super().__init__()
-        self._theme, self._current = theme, -1
-        self._rows = [(QLabel(), label(step)) for step in steps]
-        self.setLayout(column(*(row(icon, text, None) for icon, text in self._rows), spacing=3))
-        theme.changed.connect(self._paint)
-
-    def set_current(self, current: int) -> None:
-        if current != self._current:
-            self._current = current
-            self._paint()
-
-    def _paint(self) -> None:
-        looks = [
-            ("check-circle", "good", ""),
-            ("record-circle-outline", "accent", "title"),
-            ("circle-outline", "muted", ""),
-        ]
-        for index, (icon, text) in enumerate(self._rows):
-            name, colour, role = looks[(index >= self._current) + (index > self._current)]
-            icon.setPixmap(self._theme.icon(name, colour).pixmap(16))
-            restyle(text, "role", role)
-
-
-class NoticeList(QWidget):
-    """Every notice that holds, each with its remedy."""
-
-    def __init__(self, notices: Notices) -> None:
-        super().__init__()
-        self._notices, self._frames, self._layout = notices, list[QFrame](), column()
-        self.setLayout(self._layout)
-        notices.changed.connect(self._rebuild)
-        self._rebuild()
-
-    def _rebuild(self) -> None:
-        while self._frames:
-            (old := self._frames.pop()).hide()
-            old.deleteLater()
-        for notice in self._notices.shown.values():
-            text = label(notice.text, wrap=True)
-            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-            layout = column(text)
-            if notice.remedy:
-                remedies = (notice.button, notice.remedy), *notice.more
-                layout.addLayout(row(*(button(*each, "remedy") for each in remedies), None))
-            layout.setContentsMargins(9, 7, 7, 7)
-            frame = configured(QFrame(), objectName="notice")
-            frame.setProperty("tone", notice.tone)
-            frame.setLayout(layout)
-            self._frames.append(frame)
-            self._layout.addWidget(frame)
-        self.setVisible(bool(self._frames))
+def when_empty(view: QAbstractItemView, text: str) -> None:
+    """Say in a list what will appear there, while nothing does."""
+    hint, model = label(text, "muted", wrap=True), view.model()
+    hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    view.viewport().setLayout(column(hint))
+    for signal in (model.rowsInserted, model.rowsRemoved, model.modelReset):
+        signal.connect(lambda *_: hint.setHidden(model.rowCount() > 0) if isValid(hint) else None)

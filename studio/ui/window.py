@@ -20,6 +20,7 @@ from studio.ui.bars import StatusBar, TopBar
 from studio.ui.desk import Desk
 from studio.ui.failures import report_unexpected
 from studio.ui.feed import Feed
+from studio.ui.fixture_offer import offer_fixtures
 from studio.ui.focus import Focus
 from studio.ui.inspector import Inspector, Workspace
 from studio.ui.keyboard import Keyboard
@@ -116,7 +117,7 @@ class Window(QMainWindow):
         desk.rebuilt.connect(self._on_rebuilt)
         library.opened.connect(self._on_project)
         runs.reviewing.taken_over.connect(self._take_over)
-        library.fixture_wanted.connect(self._locate)
+        offer_fixtures(desk, library, self._locate)
         for source in (
             desk,
             library,
@@ -129,7 +130,7 @@ class Window(QMainWindow):
             self.setup.flow,
         ):
             source.changed.connect(self._refresh)
-        self._closed = False
+        self._closed, self._chosen = False, self.workspaces[0]
         self._restore()
         last = Path(str(self._settings.value("project", "")), "project.json")
         known = project or (last.parent if last.is_absolute() and last.is_file() else None)
@@ -196,17 +197,19 @@ class Window(QMainWindow):
         self.setCentralWidget(panel(centre))
         self.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         side = self._dock("Inspector", self.inspector, Qt.DockWidgetArea.RightDockWidgetArea)
-        self._bottom = self._dock(
-            "Timeline", self._timelines, Qt.DockWidgetArea.BottomDockWidgetArea
-        )
+        bottom = self._dock("Timeline", self._timelines, Qt.DockWidgetArea.BottomDockWidgetArea)
         self.setContentsMargins(2, 0, 2, 2)  # the frame, which a live arm colours
         self.resize(1366, 768)
         self.resizeDocks([side], [320], Qt.Orientation.Horizontal)
-        self.resizeDocks([self._bottom], [186], Qt.Orientation.Vertical)
+        self.resizeDocks([bottom], [176], Qt.Orientation.Vertical)
 
     def _dock(self, title: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
         dock = configured(QDockWidget(title, self), objectName=title)
         dock.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        grip = configured(panel(column()), toolTip="Drag to dock this elsewhere")
+        grip.setCursor(Qt.CursorShape.SizeAllCursor)
+        grip.setContentsMargins(0, 3, 0, 3)
+        dock.setTitleBarWidget(grip)
         dock.setWidget(content)
         self.addDockWidget(area, dock)
         return dock
@@ -217,6 +220,9 @@ class Window(QMainWindow):
         return "" if workspace.name == "Teach" else self.desk.locked
 
     def _use(self, chosen: Workspace, _: bool) -> None:
+        said = self.desk.notices.shown.get("latest")
+        if chosen is not self._chosen and said and said.tone != "bad":
+            self.desk.notices.say("")  # It was about another workspace's job.
         for workspace in self.workspaces:
             workspace.activate(workspace is chosen)
         self._chosen, on_mat = chosen, chosen.name in ("Prefer", "Tidy")
@@ -232,8 +238,6 @@ class Window(QMainWindow):
 
     def _supervise(self, on: bool) -> None:
         self._timelines.setCurrentWidget(self.supervision if on else self._chosen.timeline)
-        title = "Setup" if self._chosen.name == "Setup" else "Timeline"
-        self._bottom.setWindowTitle("Supervision" if on else title)
 
     def _take_over(self, skill: Skill, take: Take) -> None:
         self.library.choose(skill.id)

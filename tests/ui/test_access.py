@@ -36,7 +36,7 @@ CONTROLS = (
     QTabBar,
 )
 DIALOGS = {
-    "Solve": ["New skill…", "Rename skill…", "Train on meshes…", "Commands…"],
+    "Solve": ["New skill…", "Rename skill…", "Train on meshes…", "Commands…", "Keyboard shortcuts"],
     "Prefer": ["Use a language model…"],
     "Runs": ["Trial series…", "Export a LeRobot dataset…"],
 }
@@ -99,11 +99,15 @@ def test_every_control_has_a_name_and_can_be_used_by_keys_that_never_move_the_ar
     assert window.panes.main.view.azimuth > azimuth
 
     for workspace in window.workspaces:
+        if workspace.name == "Prefer":
+            desk.new_mess(2)
         operator.workspace(workspace.name)
         operator.until(lambda: not desk.jobs.shown())
         if workspace.name == "Runs":
-            window.runs.reviewing.select(window.runs.reviewing.shown[:1])
-            operator.until(lambda: window.runs.reviewing.instant)
+            tab_to(operator, "Replay the newest")
+            operator.key(Key.Key_Return)
+            operator.until(lambda: window.runs.reviewing.time > 0.1)
+            operator.press_primary("Pause")
         tabs = [each for each in window.findChildren(QTabBar) if each.isVisible()]
         for index in range(tabs[0].count() if tabs else 1):
             for bar in tabs:

@@ -132,7 +132,7 @@ def test_takes_are_reviewed_corrected_exported_and_tried_again(start, tmp_path, 
     operator.workspace("Runs")
 
     # A series waits for each confirmation, and takes the operator's verdict over its own.
-    operator.press_primary("Trial series…")
+    operator.press("Trial series…")
     (dialog := window.findChild(SeriesDialog)).trials.setValue(1)
     accept(operator, dialog)
     operator.press_primary("New mug")

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 from Xlib import X
 from Xlib.display import Display
 from Xlib.ext.xtest import fake_input
@@ -164,6 +164,16 @@ def test_panes_draw_orbit_and_are_remembered_with_the_theme(start):
     QTest.mouseMove(main.plotter, QPoint(120, 20))
     QTest.mouseRelease(main.plotter, LEFT, NONE, QPoint(120, 20))
     assert main.view.azimuth == pytest.approx(azimuth - 0.6)
+
+    def is_covered():
+        shot = QApplication.primaryScreen().grabWindow(window.winId()).toImage()
+        return [shot.pixelColor(*at).name() == "#ff00ff" for at in ((30, 600), (600, 90))]
+
+    cover = QDialog(window, styleSheet="background: #ff00ff;", geometry=window.geometry())
+    cover.show()
+    operator.until(lambda: all(is_covered()))
+    cover.close()
+    operator.until(lambda: not any(is_covered()))
     window.commands["Light theme"].trigger()
     window.close()
     again = start().window
