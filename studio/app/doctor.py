@@ -14,8 +14,8 @@ from studio.core.errors import StudioError
 from studio.core.paths import NDF_MODEL, RESOURCES
 
 _MODULES = [
-    "numpy", "scipy", "torch", "pybullet", "ompl", "ruckig", "trimesh", "manifold3d", "embreex",
-    "vhacdx", "fpsample", "mcap", "pydantic", "safetensors", "pypcd4", "cv2", "openai",
+    "numpy", "scipy", "torch", "studio.motion.bullet", "ompl", "ruckig", "trimesh", "manifold3d",
+    "embreex", "vhacdx", "fpsample", "mcap", "pydantic", "safetensors", "pypcd4", "cv2", "openai",
 ]  # fmt: skip
 _REINSTALL = "Delete .venv and start ./run again."
 

@@ -52,7 +52,7 @@ class Desk(QObject):
     def __init__(self, parent: QObject, studio: Studio) -> None:
         super().__init__(parent)
         self.studio, self.jobs, self.notices = studio, Jobs(self), Notices(self)
-        self.undo = QUndoStack(self)
+        self.undo = QUndoStack(self, undoLimit=500)  # An edit may hold a whole table of meshes.
         self.report: Report | None = None
         self.scene: Scene | None = None
         self.target: SceneObject | None = None

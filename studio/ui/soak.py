@@ -28,6 +28,7 @@ from studio.ui.window import Window
 
 FROZEN, STUCK = 60, 120  # seconds
 PATIENT = 30  # how long the operator may wait for a job
+ROUND, EARNEST = 36, 8  # actions
 _K = Qt.Key
 # The only actions that may set the arm going: anywhere, and then in certain workspaces.
 _ASKS = re.compile(
@@ -131,20 +132,27 @@ def _growth(series: Array) -> dict[str, Any]:
     return {"growth_percent": growth, "mb_by_sixth": [round(level) for level in levels]}
 
 
-def _act(window: Window, monkey: Monkey, rng: Random, earnest: bool) -> str:
-    """One who is `earnest` mostly follows the workspace's steps, and so gets whole jobs done."""
-    desk, primary = window.desk, window.inspector.primary
-    if (dialogs := monkey.dialogs) and rng.random() < 0.85:
+def _act(window: Window, monkey: Monkey, rng: Random, number: int) -> str:
+    """Each round goes to the next workspace and mostly follows its steps, so that whole jobs get
+    done. The rest of the round is anything at all."""
+    desk, primary, commands = window.desk, window.inspector.primary, window.commands
+    rounds, step = divmod(number, ROUND)
+    earnest, wanted = step < EARNEST, window.rail.actions()[rounds % len(window.workspaces)]
+    if (dialogs := monkey.dialogs) and rng.random() < 0.85 and step > 1:
         return monkey.answer(dialogs[-1])
-    remedies = [window.commands[name] for name in ("Resume", "Arm…")]
+    if step < 2 and not wanted.isChecked():
+        ways_there = [commands["Use the Panda"], commands["Discard the take"]]
+        return monkey.command([wanted] if wanted.isEnabled() else ways_there)
+    remedies = [commands[name] for name in ("Resume", "Arm…")]
     ways: dict[Callable[[], str], int] = {
         monkey.control: 25,
-        monkey.command: 18,
-        monkey.key: 8,
+        monkey.command: 20,
+        monkey.key: 100 if earnest and window.keyboard.listeners else 6,
         lambda: monkey.key([_K.Key_Escape, _K.Key_Return, _K.Key_Delete, _K.Key_Down]): 4,
-        lambda: monkey.control(window.rail): 5 if primary.isEnabled() else 15,
-        lambda: monkey.use(primary): (400 if earnest else 20) * primary.isEnabled(),
-        lambda: monkey.command([*remedies, window.commands["Undo"]]): 30 if desk.immobile else 3,
+        lambda: monkey.command([commands["Undo"], commands["Redo"]]): 4,
+        lambda: monkey.use(primary): (600 if earnest else 10) * primary.isEnabled(),
+        lambda: monkey.control(window.centralWidget()): 100 if earnest else 5,
+        lambda: monkey.command(remedies): (2000 if earnest else 20) * bool(desk.immobile),
     }
     return rng.choices(list(ways), list(ways.values()))[0]()
 
@@ -169,9 +177,9 @@ def main(_: float, sandbox: str, minutes: str, seed: str, pace: str) -> None:
     told = 0
     while (minute := (time.monotonic() - began) / 60) < float(minutes):
         wait(float(pace) * rng.choice([0.05, 0.3, 1, 2.65]))
-        earnest = places.total() % 30 < 6
+        earnest = places.total() % ROUND < EARNEST
         until = time.monotonic() + PATIENT * (
-            rng.random() < (0.8 if earnest else 0.1)
+            rng.random() < (0.85 if earnest else 0.05)
         )  # Some jobs are left to finish.
         while window.desk.jobs.shown() and time.monotonic() < until:
             wait(0.2)
@@ -180,10 +188,10 @@ def main(_: float, sandbox: str, minutes: str, seed: str, pace: str) -> None:
             time.monotonic(),
         )
         try:
-            action = _act(window, monkey, rng, earnest)
+            action = _act(window, monkey, rng, places.total())
         except Exception as error:
             witness.crash(error)
-            continue
+            action = "one that failed"
         witness.note(action, place, now)
         places[place] += 1
         kinds.add(action)

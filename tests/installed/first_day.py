@@ -8,7 +8,7 @@ from pathlib import Path
 
 def in_the_window(project):
     import numpy as np
-    from PySide6.QtCore import Qt
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
     from PySide6.QtTest import QTest
 
     from studio.ui.launch import open_window
@@ -19,7 +19,8 @@ def in_the_window(project):
 
     def until(condition):
         for _ in range(1500):
-            QTest.qWait(200)
+            QTimer.singleShot(200, (loop := QEventLoop()).quit)  # QTest's waits keep the GIL.
+            loop.exec()
             if condition():
                 return
         raise SystemExit(
