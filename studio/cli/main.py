@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -253,6 +254,8 @@ def main() -> int:
     arguments.extra = extra
     # The matrices here are tiny: BLAS threads would only spin, and starve the other processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # It clears up as Ctrl-C does.
 
     from studio.cli.output import Output
 

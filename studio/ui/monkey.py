@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from re import findall
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -31,7 +31,6 @@ from studio.ui.keyboard import AXIS_KEYS
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 TEXTS = ("rack", "mug 2", "", " ", "<b>bold</b>", "../up", "0", "-5", "40", "250", "x" * 200)
-SPARED = ("Quit",)
 _CONTROLS = QAbstractButton, QComboBox, QAbstractSpinBox, QLineEdit, QAbstractSlider, QTabBar
 
 
@@ -41,11 +40,26 @@ def caption(thing: QWidget | QAction) -> str:
     return text.replace("&", "") or name or type(thing).__name__
 
 
-class Monkey:
-    """Each method does one thing, and says what. It names no file outside `sandbox`."""
+class Monkey(QObject):
+    """Each method does one thing, and says what. It names no file outside `sandbox`.
+
+    Until `leave`, the window stays open, whatever is pressed.
+    """
 
     def __init__(self, window: QMainWindow, sandbox: Path, rng: Random) -> None:
+        super().__init__(window)
         self._window, self._sandbox, self._rng, self._numbers = window, sandbox, rng, count()
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if closing := event.type() == QEvent.Type.Close:
+            event.ignore()
+        return closing
+
+    def leave(self) -> None:
+        self._window.removeEventFilter(self)
+        while not self._window.close():  # It asks once more if a take is not saved.
+            pass
 
     @property
     def dialogs(self) -> list[QDialog]:
@@ -84,7 +98,6 @@ class Monkey:
         entries = [
             (menu, action) for menu in menus for action in menu.actions()
             if action.isEnabled() and action.text() and action.menu() is None
-            and caption(action) not in SPARED
         ]  # fmt: skip
         menu, action = self._rng.choice([e for e in entries if e[1] in among] or entries)
         done = f"menu {caption(action)}"

@@ -206,8 +206,7 @@ def main(_: float, sandbox: str, minutes: str, seed: str, pace: str) -> None:
     faulthandler.dump_traceback_later(FROZEN, exit=True)
     witness.weigh()
     memory = np.array(witness.memory)
-    while not window.close():  # It asks once more if a take is not saved.
-        pass
+    monkey.leave()
     print(json.dumps({
         "actions": dict(places), "different_actions": len(kinds), "jobs": dict(witness.jobs),
         "motions": witness.motions, "faults": witness.faults,
