@@ -35,14 +35,14 @@ def _site(stored: StoredDemo, fixture: Fixture) -> Site:
 def fixture_of(cell: Workcell, skill: Skill) -> Fixture:
     """The skill's fixture, with its anchor where the demos left their objects."""
     fixture = declared_fixture(cell, skill)
-    sites = [_site(stored, fixture) for stored in skill.stored]
+    sites = [_site(stored, fixture) for stored in skill.in_use]
     return usual(sites).on(fixture) if sites else fixture
 
 
 def recipe_of(cell: Workcell, skill: Skill) -> Recipe:
     """Demos that record their sites can be solved without their fixture on this table."""
-    record, sites = skill.record, [s.record.site.site() for s in skill.stored if s.record.site]
-    recorded = sites and len(sites) == len(skill.stored)
+    record, sites = skill.record, [s.record.site.site() for s in skill.in_use if s.record.site]
+    recorded = sites and len(sites) == len(skill.in_use)
     contact: ContactKind = usual(sites).contact if recorded else fixture_of(cell, skill).contact
     grasp, anchor = (
         Queries(each.sigma_m, each.offset_m)

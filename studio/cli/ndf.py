@@ -167,7 +167,7 @@ def _recipe(task: "Task", demos: int, output: Output, model: Path | None = None)
             skill = project.skill(task.name)
         recipe = recipe_of(load_workcell(), skill)
         # Copying a demo reads its cloud, which is about to be deleted.
-        return replace(recipe, demos=tuple(map(copy, recipe.demos[:demos])), model=model)
+        return replace(recipe, demos=tuple(copy(s.demo) for s in skill.stored[:demos]), model=model)
 
 
 def _series(arguments: Namespace, output: Output, execute: bool) -> tuple["Series", "Recipe"]:

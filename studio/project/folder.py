@@ -24,6 +24,7 @@ from studio.project.streams import STREAMS
 from studio.project.takes import REVIEW, RUN, Review, RunRecord, StoredRun
 
 T = TypeVar("T")
+IN_USE = 30
 StoredTake = StoredDemo | StoredRun
 
 
@@ -40,8 +41,13 @@ class Skill:
         return self.folder.name
 
     @property
+    def in_use(self) -> tuple[StoredDemo, ...]:
+        """The newest, which it is solved from. Each takes 60 ms to encode."""
+        return self.stored[-IN_USE:]
+
+    @property
     def demos(self) -> tuple[Demo, ...]:
-        return tuple(item.demo for item in self.stored)
+        return tuple(item.demo for item in self.in_use)
 
 
 def new_id() -> str:

@@ -7,7 +7,8 @@ from studio.app.job import Job
 from studio.control.commands import BackOut, Grip, LetGo, Pause
 from studio.control.controller import FIRST_SPEED
 from studio.ui.actions import Actions
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
+from studio.ui.jobs import TABLE
 from studio.ui.notices import Notice
 
 _WARNING = (

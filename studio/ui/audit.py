@@ -15,7 +15,7 @@ REST = 0.1  # between demos, so that teleop's calls get their turn
 
 
 class Audit(QObject):
-    """`errors` fills in the order of the skill's demos, while it is wanted."""
+    """`errors` fills in the order of the skill's demos in use, while it is wanted."""
 
     changed = Signal()
 
@@ -30,7 +30,7 @@ class Audit(QObject):
     def flagged(self) -> list[bool]:
         """Empty until every demo has been checked."""
         skill = self._library.skill
-        return disagreeing(self.errors) if skill and len(self.errors) == len(skill.stored) else []
+        return disagreeing(self.errors) if skill and len(self.errors) == len(skill.in_use) else []
 
     def activate(self, wanted: bool) -> None:
         self._wanted = wanted
@@ -45,7 +45,7 @@ class Audit(QObject):
     def _run(self) -> None:
         studio, skill, first = self._desk.studio, self._library.skill, len(self.errors)
         self._desk.jobs.cancel("audit")
-        if not (self._wanted and skill and max(first, 1) < len(skill.stored)):
+        if not (self._wanted and skill and max(first, 1) < len(skill.in_use)):
             return
 
         def work(job: Job) -> None:

@@ -14,7 +14,8 @@ from studio.core.arrays import Array
 from studio.core.piece import Tabletop
 from studio.core.pose import Pose
 from studio.core.rect import gaps
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
+from studio.ui.jobs import TABLE
 from studio.ui.library import Library
 from studio.ui.overhead import is_current
 from studio.ui.story import Story

@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject
 from studio.app.messages import Report
 from studio.core.arrays import Array
 from studio.core.frame import Frame
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
+from studio.ui.jobs import TABLE
 
 INTERVAL = 0.3
 

@@ -8,7 +8,8 @@ from studio.core.errors import DeviceError
 from studio.core.hardware import Device
 from studio.devices.drivers import driver
 from studio.devices.input import Input, InputState
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
+from studio.ui.jobs import TABLE
 from studio.ui.keyboard import REPEAT_MS, Keyboard
 
 _FACING = np.array([-1, -1, 1, -1, -1, 1])  # The operator stands in front of the table.

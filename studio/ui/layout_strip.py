@@ -11,7 +11,7 @@ from studio.ui.library import Library
 from studio.ui.sketch import Lens, Sketch
 from studio.ui.theme import Theme
 from studio.ui.tidying import Tidying
-from studio.ui.widgets import column, label, row
+from studio.ui.widgets import column, label, row, when_empty
 
 SHOWN = 4
 CAPTION = 20  # pixels
@@ -92,6 +92,7 @@ class SavedLayouts(QListWidget):
         self.setAccessibleName("Saved layouts")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        when_empty(self, "Save keeps the chosen layout here.")
         library.changed.connect(self._fill)
 
     @property

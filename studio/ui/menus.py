@@ -15,9 +15,10 @@ from studio.core.workcell import workcell_robots
 from studio.motion.robot import load_robot
 from studio.project.starter import own_starter
 from studio.ui.actions import Actions
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
 from studio.ui.dialogs import ask_path
 from studio.ui.feed import Feed
+from studio.ui.jobs import TABLE
 from studio.ui.library import Library
 from studio.ui.panes import Panes
 from studio.ui.rig import use_arm

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.desk import Desk, Next
+from studio.ui.jobs import TABLE
 from studio.ui.overhead import is_current, recovery
 from studio.vpi.reading import CAPTIONS
 

@@ -21,7 +21,8 @@ from studio.project.records import SequenceRecord
 from studio.project.sequences import load_shots
 from studio.project.store import Stored
 from studio.ui.demonstrating import Demonstrating
-from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.desk import Desk, Next
+from studio.ui.jobs import TABLE
 from studio.ui.library import Library
 from studio.ui.overhead import is_current
 from studio.ui.prefer_steps import next_step

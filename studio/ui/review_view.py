@@ -11,9 +11,10 @@ from studio.core.plan import Plan
 from studio.core.pose import Pose
 from studio.project.folder import StoredDemo
 from studio.project.stages import Stage as TakeStage
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
 from studio.ui.figures import Figures
 from studio.ui.gizmo import Gizmo
+from studio.ui.jobs import TABLE
 from studio.ui.panes import Panes
 from studio.ui.reviewing import Reviewing
 from studio.ui.stage import Prop, Stage, dots, hand_path

@@ -21,7 +21,8 @@ from studio.core.workcell import Fixture
 from studio.project.folder import Skill, StoredDemo
 from studio.project.records import PoseRecord
 from studio.project.takes import UNREVIEWED, Judgement, Mark, Review, StoredRun
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
+from studio.ui.jobs import TABLE
 from studio.ui.library import Library
 
 if TYPE_CHECKING:

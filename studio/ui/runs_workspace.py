@@ -10,9 +10,10 @@ from studio.app.catalogue import Entry
 from studio.project.folder import StoredDemo
 from studio.project.takes import Judgement
 from studio.ui.actions import Actions, unless
-from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.desk import Desk, Next
 from studio.ui.exporting import Exporting
 from studio.ui.inspector import Workspace
+from studio.ui.jobs import TABLE
 from studio.ui.library import Library
 from studio.ui.panes import Panes
 from studio.ui.review_view import ReviewView

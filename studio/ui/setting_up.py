@@ -16,8 +16,9 @@ from studio.core.errors import InputError, StudioError
 from studio.core.frame import Calibration, Frame
 from studio.core.pose import Pose
 from studio.project.setup import CameraRecord, Setup
-from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.desk import Desk, Next
 from studio.ui.feed import layout_of
+from studio.ui.jobs import TABLE
 from studio.ui.rig import edit_setup
 
 STEPS = ("Connect the arm", "Add a camera", "Calibrate it", "Check, and hover over a point")

@@ -101,7 +101,10 @@ class SkillBox(QWidget):
             self.force.setValue(round(chosen.record.force_n))
             self.force.blockSignals(False)
             count = len(chosen.stored)
-            self._summary.setText(f"{count} demo{'s' * (count != 1)} · {chosen.record.fixture}")
+            demos = f"{count} demo{'s' * (count != 1)}"
+            if count > len(chosen.in_use):
+                demos = f"Last {len(chosen.in_use)} of {count}"
+            self._summary.setText(f"{demos} · {chosen.record.fixture}")
         self._lock()
 
     @property

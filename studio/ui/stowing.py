@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject, Signal
 from studio.app.stowage import Stowage
 from studio.app.stower import Stower
 from studio.project.folder import Skill
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
+from studio.ui.jobs import TABLE
 from studio.ui.library import Library
 from studio.ui.undo import Edit
 

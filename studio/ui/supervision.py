@@ -14,8 +14,9 @@ from studio.control.events import events
 from studio.core.frame import Frame
 from studio.core.plan import Move, Plan
 from studio.ui.actions import Actions
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
 from studio.ui.figures import Figures
+from studio.ui.jobs import TABLE
 from studio.ui.plots import Plot
 from studio.ui.stage import Prop, Stage, hand_path
 from studio.ui.theme import Theme

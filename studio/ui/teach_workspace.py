@@ -5,7 +5,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from studio.project.folder import StoredDemo
+from studio.project.folder import IN_USE, StoredDemo
 from studio.ui.actions import Actions, unless
 from studio.ui.audit import Audit
 from studio.ui.desk import Desk
@@ -51,8 +51,8 @@ class DemoList(QWidget):
         layout.addWidget(self._empty, 1)
         self.setLayout(layout)
         library.changed.connect(self._fill)
-        audit.changed.connect(self._annotate)
-        theme.changed.connect(self._annotate)
+        audit.changed.connect(lambda: self._annotate(-IN_USE))
+        theme.changed.connect(lambda: self._annotate())
         bar = self.list.horizontalScrollBar()
         bar.rangeChanged.connect(lambda _, end: bar.setValue(end))  # The newest stays in view.
 
@@ -83,14 +83,17 @@ class DemoList(QWidget):
         self.list.setVisible(self.list.count() > 0)
         self._empty.setVisible(self.list.count() == 0)
 
-    def _annotate(self) -> None:
+    def _annotate(self, first: int = 0) -> None:
         """Give each demo its leave-one-out error, as far as those are known."""
-        errors, odd = self._audit.errors, np.flatnonzero(self._audit.flagged).tolist()
-        for index, stored in enumerate(self._shown):
+        unused = max(len(self._shown) - IN_USE, 0)
+        errors = dict(enumerate(self._audit.errors, start=unused))
+        odd = (unused + np.flatnonzero(self._audit.flagged)).tolist()
+        for index, stored in list(enumerate(self._shown))[first:]:
             record, item = stored.record, self.list.item(index)
-            text: str = record.source
-            tip = f"{record.created.astimezone():%Y-%m-%d %H:%M}, {text}, {record.seconds:.0f} s"
-            if index < len(errors):
+            text: str = "not in use" if index < unused else record.source
+            when = f"{record.created.astimezone():%Y-%m-%d %H:%M}"
+            tip = f"{when}, {record.source}, {record.seconds:.0f} s"
+            if index in errors:
                 text = f"{1000 * errors[index].worst:.0f} mm{' !' * (index in odd)}"
                 for role, (distance, angle) in errors[index].misses.items():
                     tip += (

@@ -12,9 +12,10 @@ from studio.core.arrays import Array
 from studio.core.plan import Close, Open, Plan
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
-from studio.ui.desk import TABLE, Desk
+from studio.ui.desk import Desk
 from studio.ui.figures import Figures
 from studio.ui.gizmo import Gizmo
+from studio.ui.jobs import TABLE
 from studio.ui.keyboard import Keyboard
 from studio.ui.notices import Notice
 from studio.ui.stage import Prop, Stage, lines

@@ -15,8 +15,9 @@ from studio.core.piece import Tabletop
 from studio.knolling.moves import Outcome
 from studio.knolling.wishes import Wishes
 from studio.project.records import LayoutRecord
-from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.desk import Desk, Next
 from studio.ui.drafting import Draft
+from studio.ui.jobs import TABLE
 from studio.ui.overhead import is_current, recovery
 from studio.ui.previewing import Preview
 

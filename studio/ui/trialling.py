@@ -8,8 +8,9 @@ from studio.app.trials import GIVE_UP, Series, attempt, kind_for
 from studio.project.folder import Skill
 from studio.project.takes import Judgement, StoredRun
 from studio.ui.actions import Actions
-from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.desk import Desk, Next
 from studio.ui.dialogs import FormDialog
+from studio.ui.jobs import TABLE
 from studio.ui.library import Library
 from studio.ui.step_list import StepList
 from studio.ui.theme import Theme

@@ -4,13 +4,15 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from studio.core.errors import InputError, ProjectError
-from studio.project.folder import DemoFiles, Project
+from studio.project.folder import IN_USE, DemoFiles, Project
 from studio.project.records import SkillRecord
 from studio.project.starter import STARTER
 
@@ -120,3 +122,13 @@ def test_a_name_is_only_text_and_is_used_once(project):
         project.save_skill("u", SkillRecord(name="cups", fixture="shelf"))
     with pytest.raises(InputError, match=r"The skills are: .*Cups"):
         project.skill("Plates")
+
+
+def test_a_large_skill_keeps_every_demo_and_is_solved_from_the_newest(project, files):
+    start = files.record.created
+    for number in range(IN_USE + 2):
+        record = files.record.model_copy(update={"created": start + timedelta(seconds=number)})
+        project.add_demo(project.skills()[0], f"d{number}", replace(files, record=record))
+    skill = project.skill("Cups")
+    assert len(skill.stored) == IN_USE + 2
+    assert [demo.id for demo in skill.demos] == [f"d{n}" for n in range(2, IN_USE + 2)]
