@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from studio.app.parallel import Pool
+from studio.core.arrays import Array
 from studio.core.errors import InputError
 from studio.core.mesh import Mesh
 from studio.ndf.solution import TrainingReport
@@ -62,15 +63,22 @@ class Skipped:
 def _example(source: tuple[int, Mesh | None]) -> "Example":
     """One training example: a generated shape, or a mesh stretched at random."""
     from studio.ndf.dataset import make_example
+    from studio.perception.denoising import denoised
     from studio.sim.procedural import training_shape
     from studio.sim.stereo import stereo_depth
 
     index, mesh = source
+
+    def sensor(depth: Array, focal: float, rng: np.random.Generator) -> Array:
+        """Mostly cleaned, as the studio's own depth is. A cloud from a file may be raw."""
+        measured = stereo_depth(depth, focal, rng)
+        return denoised(measured, 0.0015) if index % 3 else measured
+
     if mesh is None:
-        return make_example(training_shape(index).mesh, index, stereo_depth)
+        return make_example(training_shape(index).mesh, index, sensor)
     rng = np.random.default_rng(index)
     stretch = np.exp(rng.uniform(-0.15, 0.15) + rng.uniform(-0.12, 0.12, 3))
-    return make_example(Mesh(mesh.vertices * stretch, mesh.faces), index, stereo_depth)
+    return make_example(Mesh(mesh.vertices * stretch, mesh.faces), index, sensor)
 
 
 def _read(folder: Path) -> Generator[str | Skipped, None, list[Mesh]]:

@@ -24,7 +24,7 @@ class Optimiser:
             torch.optim.Muon(
                 self._flats.values(), weight_decay=0.02, adjust_lr_fn="match_rms_adamw"
             ),
-            torch.optim.AdamW(rest, weight_decay=0.0, foreach=True),
+            torch.optim.AdamW(rest, weight_decay=0.0, foreach=True, capturable=rest[0].is_cuda),
         ]
 
     def step(self, loss: Tensor, rate: float) -> None:

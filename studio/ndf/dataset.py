@@ -109,7 +109,7 @@ def _scanned(example: Example, rng: Generator) -> Array:
 
 def draw_cloud(example: Example, rng: Generator) -> Array:
     """What one to five depth cameras might see of the object, on a table or in the air."""
-    if example.scans and rng.random() < 0.25:
+    if example.scans and rng.random() < 0.3:
         return _scanned(example, rng)
     surface, up = example.surface, _any_up(rng)
     elevation = example.views @ up

@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from studio.ndf.recipe import Layers
 
-CLOUD_POINTS = 384
+CLOUD_POINTS = 512
 SQUASH = 0.3  # The field regresses tanh(distance / SQUASH), in units of the cloud's RMS radius.
 
 
@@ -139,12 +139,12 @@ class DescriptorField(nn.Module):
 
     cloud_points = CLOUD_POINTS
 
-    def __init__(self, channels: int = 64, width: int = 128) -> None:
+    def __init__(self, channels: int = 96, width: int = 128) -> None:
         super().__init__()
         self.lift = nn.Sequential(nn.Linear(9, channels), Residual(channels))
-        self.pools = nn.ModuleList(MomentPool(channels, 12, channels) for _ in range(4))
-        self.mixers = nn.ModuleList(Residual(channels) for _ in range(4))
-        self.code = MomentPool(channels, 32, width)
+        self.pools = nn.ModuleList(MomentPool(channels, 16, channels) for _ in range(6))
+        self.mixers = nn.ModuleList(Residual(channels) for _ in range(6))
+        self.code = MomentPool(channels, 48, width)
         self.blocks = nn.ModuleList(Residual(width) for _ in range(3))
         self.head = nn.Linear(width, 1)
 

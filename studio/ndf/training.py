@@ -10,7 +10,8 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from studio.learning.optimiser import Optimiser, has_fast_bfloat16
+from studio.learning.optimiser import has_fast_bfloat16
+from studio.learning.stepping import stepper
 from studio.ndf.dataset import QUERY_POINTS, Example, draw_cloud
 from studio.ndf.network import SQUASH, DescriptorField, Residual
 from studio.ndf.solution import TrainingReport
@@ -48,7 +49,7 @@ class Batches(Dataset[list[Tensor]]):
 
     def on(self, device: torch.device, steps: range) -> Iterator[list[Tensor]]:
         """To keep up with a GPU, the other cores draw the clouds."""
-        workers = min(len(os.sched_getaffinity(0)) - 1, self.size // 24) * (device.type == "cuda")
+        workers = min(len(os.sched_getaffinity(0)) - 1, self.size // 16) * (device.type == "cuda")
         loader = DataLoader(
             self, batch_size=None, sampler=steps, num_workers=workers, pin_memory=workers > 0,
             multiprocessing_context="fork" if workers else None,  # They share the examples.
@@ -85,17 +86,19 @@ def train(
     for module in network.modules():
         if isinstance(module, Residual):
             module.fast = has_fast_bfloat16(device)
-    optimiser = Optimiser(network, clip=1.0)
-    losses = []
-    for step, (clouds, queries, distances) in zip(left, batches.on(device, left), strict=True):
-        share = min((step - done) / min(100, steps / 4), 1, 1.4 * (1 - step / (steps + 1)))
+
+    def loss_of(clouds: Tensor, queries: Tensor, distances: Tensor) -> Tensor:
         latent = network.encode(clouds)
         target = torch.tanh(distances / latent.radius[..., 0] / SQUASH)
-        loss = (network(latent, queries)[0] - target).abs().mean()
-        if step == done + 1:
-            yield TrainingReport(done, loss.item(), _error_mm(network, check))
-        optimiser.step(loss, rate * share)
-        losses.append(loss.detach())
+        loss: Tensor = (network(latent, queries)[0] - target).abs().mean()
+        return loss
+
+    first = [part.to(device) for part in batches[done + 1]]
+    yield TrainingReport(done, loss_of(*first).item(), _error_mm(network, check))
+    take_step, losses = stepper(network, loss_of, rate, first), []
+    for step, batch in zip(left, batches.on(device, left), strict=True):
+        share = min((step - done) / min(100, steps / 4), 1, 1.4 * (1 - step / (steps + 1)))
+        losses.append(take_step(batch, share))
         if step % REPORT_EVERY == 0 or step == steps:
             yield TrainingReport(step, float(torch.stack(losses).mean()), _error_mm(network, check))
             losses.clear()

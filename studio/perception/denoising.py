@@ -1,21 +1,19 @@
 """Cleans a stereo camera's depth, and takes out some of its calibration error."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from studio.core.arrays import Array
 from studio.core.convex import Convex
-from studio.core.frame import Frame
 
 _NEAR, _LEAST_POINTS, _STEP = 0.007, 100, 1e-4
 
 
-def denoised(frame: Frame, noise: float) -> Frame:
+def denoised(depth: Array, noise: float) -> Array:
     """Without flying pixels, and smoothed within surfaces. `noise` is the depth's, in metres."""
-    depth = np.nan_to_num(frame.depth, posinf=0).astype(np.float32)
+    depth = np.nan_to_num(depth, posinf=0).astype(np.float32)
     # A flying pixel has hardly a neighbour at its own depth. One on a thin handle has several.
     padded, (height, width) = np.pad(depth, 1), depth.shape
     company = sum(
@@ -25,7 +23,7 @@ def denoised(frame: Frame, noise: float) -> Frame:
     )
     depth[np.asarray(company) < 5] = 0
     smooth = cv2.bilateralFilter(depth, 5, 0.002 + 2 * noise, 3)
-    return replace(frame, depth=np.where(depth > 0, smooth, 0).astype(np.float32))
+    return np.where(depth > 0, smooth, 0).astype(np.float32)
 
 
 def aligned(points: Array, solids: Sequence[Convex]) -> Array:

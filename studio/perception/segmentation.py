@@ -1,6 +1,7 @@
 """Fuses depth views, removes what is known to be there, and splits the rest into objects."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -89,7 +90,7 @@ def raised(frame: Frame) -> tuple[Array, float]:
     points = frame.points()
     heights = table_heights(points)
     if (noise := _noise(heights)) > NOISY:
-        points = denoised(frame, 2 * noise).points()
+        points = replace(frame, depth=denoised(frame.depth, 2 * noise)).points()
         heights = table_heights(points)
         points[:, 2] = heights  # The table shows that much of the camera's calibration error.
     return points[heights > TABLE_MARGIN + 4 * _noise(heights)], noise
