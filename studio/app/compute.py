@@ -60,7 +60,7 @@ class Compute:
         return CollisionChecker(self.cell)
 
     @cached_property
-    def _planner(self) -> "Planner":
+    def planner(self) -> "Planner":
         from studio.motion.planner import Planner
 
         return Planner(self.cell, self._checker)
@@ -95,13 +95,13 @@ class Compute:
         self, goal: Goal | Push, joints: Array, width: float, others: Sequence[SceneObject]
     ) -> Generator[str, None, Plan]:
         if isinstance(goal, Push):
-            return self._planner.push(goal, joints, width, others)
-        return (yield from self._planner.pick_and_place(goal, joints, width, others))
+            return self.planner.push(goal, joints, width, others)
+        return (yield from self.planner.pick_and_place(goal, joints, width, others))
 
     def place_held(
         self, goal: Goal, grasp: Grasp, joints: Array, others: Sequence[SceneObject]
     ) -> Generator[str, None, Plan]:
-        return (yield from self._planner.place_held(goal, grasp, joints, others))
+        return (yield from self.planner.place_held(goal, grasp, joints, others))
 
     def go(
         self,
@@ -112,13 +112,13 @@ class Compute:
         objects: Sequence[SceneObject],
     ) -> Generator[str, None, Plan]:
         yield "Planning the way"
-        return self._planner.go(label, goal, joints, width, objects)
+        return self.planner.go(label, goal, joints, width, objects)
 
     def withdraw(
         self, joints: Array, width: float, objects: Sequence[SceneObject]
     ) -> Generator[str, None, Plan]:
         yield "Planning the way out"
-        return self._planner.withdraw(joints, width, objects)
+        return self.planner.withdraw(joints, width, objects)
 
     def posture(
         self,

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from studio.app import trials
+from studio.app import placing, trials
 from studio.app.catalogue import Entry, entries
 from studio.app.compute import Compute
 from studio.app.heartbeat import beating
@@ -17,7 +17,6 @@ from studio.app.job import Job
 from studio.app.marks import table_in
 from studio.app.preferrer import Preferrer
 from studio.app.sight import Sight
-from studio.app.skills import fixture_of
 from studio.app.stowage import Stowage
 from studio.app.studio import Prepared, Studio
 from studio.app.tidier import Tidier
@@ -61,12 +60,17 @@ class Planned:
     """A checked motion. It can be executed until the table or the arm changes."""
 
     solved: Solved
-    prepared: Prepared
+    route: placing.Route
+
+    @property
+    def prepared(self) -> Prepared:
+        """The first move, which is the only one unless the route has a `detour`."""
+        return self.route.prepared
 
     @property
     def seconds(self) -> float:
-        """At full speed."""
-        return self.prepared.plan.duration
+        """At full speed, as far as it is planned."""
+        return sum(plan.duration for plan in (self.prepared.plan, self.route.then) if plan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,9 +185,9 @@ class Session:
 
     def plan(self, solved: Solved) -> Planned:
         """Raises `PlanError` if no safe motion reaches the goal. Nothing moves."""
-        skill, fixture = solved.skill, fixture_of(self._studio.cell, solved.skill)
-        goal = solved.solution.goal(solved.target, fixture, skill.record.force_n)
-        return Planned(solved, self._studio.plan(self._job, solved.scene, goal))
+        studio, errand = self._studio, placing.errand_of(self._studio, solved.skill)
+        found = solved.scene, solved.target, solved.solution
+        return Planned(solved, placing.plan(studio, self._job, errand, *found))
 
     def survey(self, any_shape: bool = False) -> Tabletop:
         """Look at the mat from above: for small flat objects, or for those of `any_shape`."""
@@ -263,7 +267,7 @@ class Session:
                     f"The object matches the demos poorly (confidence {confidence:.2f}). "
                     "Check the plan, and pass anyway=True to execute it."
                 )
-            studio.carry_out(job, what.prepared, what.solved.skill, confidence)
+            placing.carry_out(studio, job, what.route, what.solved.skill)
         elif what.wishes:
             self._tidier.run(job, what.table, what.layout, what.wishes)
         else:

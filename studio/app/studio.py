@@ -16,7 +16,7 @@ from studio.app.job import Job
 from studio.app.ndf_compute import find_in_hand, follow
 from studio.app.recorder import Recorder, Running
 from studio.app.sight import Sight, View
-from studio.app.skills import declared_fixture, fixture_of, model_of, recipe_of
+from studio.app.skills import declared_fixture, model_of, recipe_of
 from studio.app.station import Station
 from studio.app.take import Take
 from studio.control.commands import Grip, Run, Status
@@ -24,7 +24,7 @@ from studio.core.arrays import Array, thin
 from studio.core.errors import MotionError, PlanError
 from studio.core.frame import Frame
 from studio.core.goal import Goal, Grasp, Push
-from studio.core.plan import Close, Expected, Plan
+from studio.core.plan import Expected, Plan
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
 from studio.core.workcell import Fixture
@@ -36,6 +36,7 @@ from studio.project.stages import Stage
 from studio.project.stream_reader import Stream
 
 TOLERABLE = 0.004  # a shift in the hand that the first plan can bear, if there is no other
+TIPPED = np.radians(15)
 STEADY = 0.2  # before a wrist camera looks
 AFTERWARDS = 0.5  # after parking, before the second look
 
@@ -67,6 +68,12 @@ class Prepared:
         assert plan.placement is not None
         ends = np.vstack([points, plan.placement.motion.apply(points)])
         return Expected(plan.grasp.pose.inverse().apply(points), ends)
+
+
+def _pauses(plan: Plan) -> tuple[str, ...]:
+    """The steps after which to look in the hand. Tipping an object lets its weight turn it."""
+    tips = plan.placement and plan.placement.motion.rotation[2, 2] < np.cos(TIPPED)
+    return ("Lift", "Carry") if tips else ("Lift",)
 
 
 class Studio(Station):
@@ -207,7 +214,7 @@ class Studio(Station):
             return Prepared(self.rehearsed(job, plan, others), scene, goal)
 
     def execute(self, job: Job, prepared: Prepared, look_in_hand: bool = True) -> None:
-        """If the goal has a `body`, the arm pauses after the lift while the cameras find it.
+        """If the goal has a `body`, the arm pauses on its way while the cameras find it.
 
         Should it have shifted in the hand, the rest is planned again, and reported to the job.
         """
@@ -218,35 +225,42 @@ class Studio(Station):
 
     def _execute(self, job: Job, prepared: Prepared, look_in_hand: bool) -> None:
         self.guard(prepared.others, None)
-        plan, goal, stops = prepared.plan, prepared.goal, self.control.stops
-        if not (look_in_hand and isinstance(goal, Goal) and goal.body is not None and plan.grasp):
-            self.run(job, Run(plan), prepared.expected, prepared.scene)
-            return
-        lifted = 2 + [isinstance(step, Close) for step in plan.steps].index(True)
-        self.run(
-            job, Run(replace(plan, steps=plan.steps[:lifted])), prepared.expected, prepared.scene
-        )
+        goal, stops, done = prepared.goal, self.control.stops, 0
+        looks = look_in_hand and isinstance(goal, Goal) and goal.body is not None
+        for label in (*(_pauses(prepared.plan) if looks else ()), None):
+            steps = prepared.plan.steps
+            end = [step.label for step in steps].index(label) + 1 if label else len(steps)
+            self.require_no_stop(stops)
+            part = Run(replace(prepared.plan, steps=steps[done:end]))
+            self.run(job, part, prepared.expected, None if done else prepared.scene)
+            if label:
+                prepared, done = self._corrected(job, prepared, end), end
+
+    def _corrected(self, job: Job, prepared: Prepared, done: int) -> Prepared:
+        """With the steps after those `done` planned again, if the object has shifted."""
+        plan, goal = prepared.plan, prepared.goal
+        assert isinstance(goal, Goal)
+        assert goal.body is not None
+        assert plan.grasp is not None
         job.report("Look in the hand")
-        rest, status = replace(plan, steps=plan.steps[lifted:]), self.report(job).status
-        seen = self.look_in_hand(job.quietly(), goal.body, plan.grasp.pose)
-        if seen:
-            grasp = replace(plan.grasp, pose=seen)
-            try:
-                rest = self.compute.call(
-                    job.quietly(), Compute.place_held, goal, grasp, status.joints, prepared.others
-                )
-            except PlanError as error:
-                shift = (seen @ plan.grasp.pose.inverse()).apply(goal.body) - goal.body
-                if np.linalg.norm(shift, axis=1).mean() > TOLERABLE:
-                    raise MotionError(f"{error} The arm still holds it.") from error
-            else:
-                prepared = replace(
-                    prepared, plan=replace(rest, steps=plan.steps[:lifted] + rest.steps)
-                )
-                job.report(prepared)
-                self.recorder.stage(prepared.stage, revised=True)
-        self.require_no_stop(stops)
-        self.run(job, Run(rest), prepared.expected)
+        joints = self.report(job).status.joints
+        surface = np.vstack([goal.body, goal.backs])
+        if not (seen := self.look_in_hand(job.quietly(), surface, plan.grasp.pose)):
+            return prepared
+        grasp = replace(plan.grasp, pose=seen)
+        try:
+            rest = self.compute.call(
+                job.quietly(), Compute.place_held, goal, grasp, joints, prepared.others
+            )
+        except PlanError as error:
+            shift = (seen @ plan.grasp.pose.inverse()).apply(goal.body) - goal.body
+            if np.linalg.norm(shift, axis=1).mean() > TOLERABLE:
+                raise MotionError(f"{error} The arm still holds it.") from error
+            return prepared
+        prepared = replace(prepared, plan=replace(rest, steps=plan.steps[:done] + rest.steps))
+        job.report(prepared)
+        self.recorder.stage(prepared.stage, revised=True)
+        return prepared
 
     def look_in_hand(self, job: Job, points: Array, grasp: Pose) -> Pose | None:
         """Where the resting hand is among the held object's `points`, if it is not at `grasp`."""
@@ -267,25 +281,20 @@ class Studio(Station):
             demos=[demo.id for demo in skill.demos], confidence=confidence, **details,
         )  # fmt: skip
 
-    def carry_out(
-        self, job: Job, prepared: Prepared, skill: Skill, confidence: float
-    ) -> tuple[Verdict, Scene]:
-        """Execute and verify a skill's plan, and record both as one run."""
-        fixture = fixture_of(self.cell, skill)
-        with self.recording_skill(skill, confidence) as run:
-            self.execute(job, prepared)
-            verdict, after = self.verify(job, prepared, fixture)
-            run.conclude(verdict.outcome, verdict.message, after)
-        return verdict, after
-
     def verify(self, job: Job, prepared: Prepared, fixture: Fixture) -> tuple[Verdict, Scene]:
         """Look again, and say whether the object is where it should be."""
         assert prepared.plan.placement is not None
-        self.pause(job, AFTERWARDS)
-        after = self.observe(job, around=all(camera.on_wrist for camera in self.cell.cameras))
+        after = self.look_again(job, self.control.stops)
         (target,) = prepared.goal.touched
         placed = prepared.plan.placement.motion.apply(target.points)
         return verify(prepared.scene, target, placed, fixture, after), after
+
+    def look_again(self, job: Job, stops: int) -> Scene:
+        """After a move. Wrist cameras alone look round, unless Stop was pressed since `stops`."""
+        self.pause(job, AFTERWARDS)
+        if around := all(camera.on_wrist for camera in self.cell.cameras):
+            self.require_no_stop(stops)
+        return self.observe(job, around)
 
     def _empty_handed(self, job: Job) -> Status:
         status = self.report(job).status

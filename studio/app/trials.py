@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from studio.app import placing
 from studio.app.compute import Compute
 from studio.app.job import Job
 from studio.app.sight import Sight
-from studio.app.skills import fixture_of
 from studio.app.studio import Studio
 from studio.core.errors import InputError, MotionError, PlanError
 from studio.core.scene import Scene, SceneObject
@@ -73,7 +73,7 @@ def attempt(
 
     An object that the skill doubts, or that no plan reaches, makes a failed run with no motion.
     """
-    stops, fixture, quiet = studio.control.stops, fixture_of(studio.cell, skill), job.quietly()
+    stops, errand, quiet = studio.control.stops, placing.errand_of(studio, skill), job.quietly()
     job.report("Looking")
     around = all(camera.on_wrist for camera in studio.cell.cameras)
     if not (scene := studio.observe(quiet, around)).arm_clear:
@@ -81,21 +81,21 @@ def attempt(
     target = lone_object(scene)
     job.report("Solving")
     solution = studio.solve(quiet, skill, target.points)
-    goal = solution.goal(target, fixture, skill.record.force_n)
     details = {"series": series, "seeds": dict(seeds or {})}
     try:
         with studio.recording_skill(skill, solution.confidence, **details) as run:
             try:
                 if solution.confidence < CONFIDENT:
                     raise PlanError("The object matches the demos poorly, so nothing moved.")
-                prepared = studio.plan(job, scene, goal)
+                route = placing.plan(studio, job, errand, scene, target, solution)
             except PlanError as error:
+                goal = solution.goal(target, errand.fixture, errand.force)
                 studio.recorder.stage(Stage(scene, target, goal))
                 studio.pause(job, 0.05)  # so that the run shows how the arm stood
                 run.conclude("failed", str(error))
             else:
                 studio.require_no_stop(stops)
-                studio.carry_out(job, prepared, skill, solution.confidence)
+                placing.carry_out(studio, job, route, skill)
     except MotionError:
         if run.stored is None:
             raise

@@ -1,6 +1,7 @@
 """`bench ndf`: success on unseen objects. `docs/benchmarks.md` defines the figures."""
 
 import statistics
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
@@ -118,6 +119,7 @@ def bench_ndf(series: Series, recipe: Recipe) -> dict[str, Any]:
         "excluded": excluded,
         "failures": {name: figures[2] for name, figures in rates.items()},
         "restaged": sum(o.restaged for o in outcomes),
+        "detours": dict(Counter(o.detour for o in outcomes if o.detour)),
         "confident": len(sure),
         "confident_successes": {
             "paper_metric": sum(not o.paper for o in sure),

@@ -7,7 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from studio.app import placing
 from studio.app.compute import Compute
+from studio.app.errand import Errand
 from studio.app.job import Job
 from studio.app.messages import SetTable
 from studio.app.sight import Sight
@@ -64,6 +66,7 @@ class Outcome:
     evidence: dict[str, float] = field(default_factory=dict)
     seconds: float | None = None
     restaged: bool = False  # whether a floating object had to be brought within the arm's reach
+    detour: str = ""  # why the object was first put down again, if it was
     verdict_right: bool | None = None
     reason: str = ""  # what the studio said when it refused or gave up
 
@@ -120,7 +123,7 @@ class Trials:
                 solution.seconds,
             )
             if case.truth and self._conditions.execute and not outcomes:
-                outcome = self._executed(outcome, case.truth, scene, target, solution)
+                outcome = self._executed(outcome, case.truth, scene, target, recipe, solution)
             if case.truth:
                 outcome = self._paper(outcome, case.truth, item, solution)
             outcomes[name] = outcome
@@ -136,13 +139,23 @@ class Trials:
                 return
 
     def _executed(
-        self, outcome: Outcome, truth: Truth, scene: Scene, target: SceneObject, solution: Solution
+        self,
+        outcome: Outcome,
+        truth: Truth,
+        scene: Scene,
+        target: SceneObject,
+        recipe: Recipe,
+        solution: Solution,
     ) -> Outcome:
         studio, job, steps = self._studio, Job(), list[object]()
         fixture = studio.cell.fixtures[self._task.fixture]
         try:
-            prepared = studio.plan(job, scene, solution.goal(target, fixture, self._force))
-            studio.execute(Job(steps.append), prepared, self._conditions.look_in_hand)
+            errand = Errand(recipe, fixture, self._force)
+            route = placing.plan(studio, job, errand, scene, target, solution)
+            outcome = replace(outcome, detour=route.detour)
+            prepared = placing.execute(
+                studio, Job(steps.append), route, self._conditions.look_in_hand
+            )
             studio.pause(job, 1.5)
             verdict = studio.verify(job, prepared, fixture)[0]
         except StudioError as error:

@@ -46,13 +46,15 @@ class Convex:
         Exact inside and opposite a face; an underestimate, and so safe, opposite an edge.
         """
         distances = np.full(len(points), reach)
-        near = np.flatnonzero(
-            (points[:, 0] > self.low[0] - reach) & (points[:, 0] < self.high[0] + reach)
-        )
-        near = near[((points[near] > self.low - reach) & (points[near] < self.high + reach)).all(1)]
-        if len(near):
-            heights = points[near] @ self._planes[:, :3].T + self._planes[:, 3]
-            distances[near] = np.minimum(heights.max(axis=1), reach)
+        low, high = self.low - reach, self.high + reach
+        near = np.flatnonzero((points[:, 2] > low[2]) & (points[:, 2] < high[2]))
+        for axis in (1, 0):
+            along = points[near, axis]
+            near = near[(along > low[axis]) & (along < high[axis])]
+        for start in range(0, len(near), 512):  # few enough at once to stay in the cache
+            some = near[start : start + 512]
+            heights = self._planes[:, :3] @ points[some].T + self._planes[:, 3:]
+            distances[some] = np.minimum(heights.max(axis=0), reach)
         return distances
 
 

@@ -1,6 +1,8 @@
 """What a method asks of the planner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from studio.core.arrays import Array
 from studio.core.pose import Pose
@@ -26,6 +28,7 @@ class Placement:
     cost: float = 0.0
     source: int = 0
     opening: float | None = None  # for letting go, if not the grasp's
+    slack: float = 0.0  # how much farther it must be able to go, for surfaces that were guessed
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,8 @@ class Goal:
     # The target's whole surface, if the method knows it. The plan is checked against that, and the
     # cameras look for it in the hand before it is placed.
     body: Array | None = None
+    # Predicted points behind its thin walls, which may show in the hand. No plan rests on them.
+    backs: Array = field(default_factory=lambda: np.zeros((0, 3)))
 
     @property
     def touched(self) -> tuple[SceneObject, ...]:

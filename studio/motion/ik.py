@@ -40,13 +40,18 @@ def solve_ik(
     return joints, ~np.isin(np.arange(len(joints)), active)
 
 
-def postures(robot: Robot, target: Pose, near: Array) -> list[Array]:
-    """Distinct joint solutions for one hand pose, the nearest to `near` first."""
+def postures(robot: Robot, target: Pose, near: Array, odd: bool = False) -> list[Array]:
+    """Distinct joint solutions for one hand pose, the nearest to `near` first.
+
+    They are looked for round the home posture, or if `odd`, all over the joints' ranges.
+    """
     rng = np.random.default_rng(0)
     seeds = robot.home + rng.normal(size=(12, len(near))) * 0.35
     seeds[:, 0] += np.arctan2(target.position[1], target.position[0])
     seeds[:, -1] = np.linspace(robot.lower[-1], robot.upper[-1], len(seeds)) * 0.85
     seeds[0] = near
+    if odd:
+        seeds[:, 1:] = rng.uniform(robot.lower, robot.upper, seeds.shape)[:, 1:]
     joints, reached = solve_ik(robot, np.broadcast_to(target.matrix, (len(seeds), 4, 4)), seeds)
     found: list[Array] = []
     for solution in sorted(joints[reached], key=lambda q: float(np.linalg.norm(q - near))):

@@ -1,7 +1,8 @@
 """Turns a goal into a plan, choosing grasp and placement together by reach and collision."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -10,22 +11,19 @@ import numpy as np
 from studio.core.arrays import Array, unit
 from studio.core.errors import PlanError
 from studio.core.goal import Goal, Grasp, Placement, Push
-from studio.core.plan import Close, Move, Open, Plan, Step
+from studio.core.plan import Close, Open, Plan, Step
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
 from studio.motion.collision import CollisionChecker, Obstacle, Surroundings
-from studio.motion.ik import postures, straight_between, straight_line
-from studio.motion.paths import find_path
-from studio.motion.timing import time_corners, time_line
+from studio.motion.ik import straight_line
+from studio.motion.stretches import FREE_MARGIN, NEAR_MARGIN, Stretches
+from studio.motion.timing import time_line
 
-FREE_MARGIN = 0.012  # kept from everything, between the straight stretches
-NEAR_MARGIN = 0.0015  # on the straight stretches, which end at the object or the fixture
-APPROACH = 0.08
-LIFT = 0.10
+APPROACHES = (0.08, 0.04)  # The later ones are for the edge of the arm's reach.
+LIFTS = ((0, 0.1), (0.03, 0.04))  # towards the base, and up
 NEAR_SPEED = 0.12
 PUSH_SPEED = 0.06
-TRAVEL_SPEED = 0.5
 MAX_PAIRS = 150
 TRIES_PER_GRASP = 8
 MAX_SEARCHES = 4
@@ -45,7 +43,7 @@ class Planner:
     def __init__(self, cell: Workcell, checker: CollisionChecker) -> None:
         self._checker, self._robot = checker, checker.robot
         self._supports = frozenset({"table", *cell.fixtures})
-        self._workspace = cell.workspace
+        self._way = Stretches(checker, cell.workspace)
 
     def park(self, joints: Array, width: float, objects: Sequence[SceneObject]) -> Plan:
         """A path to the home posture, where the arm is clear of the cameras."""
@@ -63,17 +61,23 @@ class Planner:
         around = Surroundings(tuple(map(Obstacle, objects)))
         self._require_clear_start(joints, width, around)
         try:
-            end = next(self._postures(goal, joints)) if isinstance(goal, Pose) else goal
-            return Plan((self._free(label, joints, end, width, around),))
+            end = self._way.postures(goal, joints)[0] if isinstance(goal, Pose) else goal
+            return Plan((self._way.free(label, joints, end, width, around),))
         except PlanError as error:
             raise PlanError(f"The arm cannot go there: {error}.", str(error)) from error
 
     def pick_and_place(
-        self, goal: Goal, joints: Array, width: float, others: Sequence[SceneObject]
+        self,
+        goal: Goal,
+        joints: Array,
+        width: float,
+        others: Sequence[SceneObject],
+        odd: bool = False,
     ) -> Generator[str, None, Plan]:
         """The cheapest pair that the arm can carry out, ending at home.
 
-        Raises `PlanError` with the commonest obstacle when there is none.
+        Raises `PlanError` with the commonest obstacle when there is none. If no grasp can be
+        reached as usual, `odd` postures are tried.
         """
         if not goal.grasps or not goal.placements:
             missing = "placement" if goal.grasps else "grasp"
@@ -88,7 +92,7 @@ class Planner:
             if grasp not in picks:
                 yield f"Trying grasp {grasp.source + 1}"
                 try:
-                    picks[grasp] = self._pick(grasp, joints, target, rest, goal.clearance)
+                    picks[grasp] = self._pick(grasp, joints, target, rest, goal.clearance, odd)
                 except PlanError as error:
                     picks[grasp] = None
                     pick_reasons[str(error)] += 1
@@ -104,6 +108,9 @@ class Planner:
                 return self._join(goal, grasp, placement, joints, pick, place, target, rest)
             except PlanError as error:
                 place_reasons[str(error)] += 1
+        if not (tried or odd or goal.clearance):
+            with suppress(PlanError):
+                return (yield from self.pick_and_place(goal, joints, width, others, odd=True))
         what, reasons = ("placement", place_reasons) if tried else ("grasp", pick_reasons)
         reason = reasons.most_common(1)[0][0]
         raise PlanError(f"No {what} works: {reason}. The arm has not moved.", reason)
@@ -132,19 +139,19 @@ class Planner:
         self._require_clear_start(joints, width, everything)
         for hand in push.hands:
             try:
-                start = next(self._postures(hand, joints))
-                down = self._line(start, up, closed, everything)[::-1]
-                stroke = self._line(start, push.shift, closed, rest)
-                back = self._line(stroke[-1], -0.003 * unit(push.shift), closed, rest)
-                rise = self._line(back[-1], up, closed, rest)
+                start = self._way.postures(hand, joints)[0]
+                down = self._way.line(start, up, closed, everything)[::-1]
+                stroke = self._way.line(start, push.shift, closed, rest)
+                back = self._way.line(stroke[-1], -0.003 * unit(push.shift), closed, rest)
+                rise = self._way.line(back[-1], up, closed, rest)
                 return Plan((
                     Open("Close", closed),
-                    self._free("Reach", joints, down[0], closed, everything, direct=True),
+                    self._way.free("Reach", joints, down[0], closed, everything, direct=True),
                     time_line(robot, "Approach", down, NEAR_SPEED, careful=True),
                     time_line(robot, "Push", stroke, PUSH_SPEED, careful=True),
                     time_line(robot, "Back off", back, PUSH_SPEED),
                     time_line(robot, "Retreat", rise, NEAR_SPEED),
-                    self._free("Park", rise[-1], robot.home, closed, everything),
+                    self._way.free("Park", rise[-1], robot.home, closed, everything),
                 ))  # fmt: skip
             except PlanError as error:
                 reason = str(error)
@@ -156,7 +163,7 @@ class Planner:
         for height in (0.02, 0.04, 0.06, 0.1):
             rise = straight_line(self._robot, joints, np.array([0, 0, height]))
             if rise is not None and self._checker.is_clear(rise[-1], width, around, FREE_MARGIN):
-                home = self._free("Park", rise[-1], self._robot.home, width, around)
+                home = self._way.free("Park", rise[-1], self._robot.home, width, around)
                 return Plan(
                     (
                         Open("Let go", width),
@@ -190,26 +197,6 @@ class Planner:
         if gap.distance < NEAR_MARGIN:
             raise PlanError(f"There is contact between {gap.between}. Back out by teleop first.")
 
-    def _line(self, start: Array, shift: Array, width: float, around: Surroundings) -> Array:
-        """A checked straight hand motion."""
-        path = straight_line(self._robot, start, shift)
-        if path is None:
-            raise PlanError("the straight way to it is out of the arm's reach")
-        for joints in path:
-            gap = self._checker.gap(joints, width, around)
-            if gap.distance < NEAR_MARGIN:
-                raise PlanError(f"it needs a collision between {gap.between}")
-        return path
-
-    def _postures(self, pose: Pose, near: Array) -> Iterator[Array]:
-        found = postures(self._robot, pose, near) if self._inside(pose.position) else []
-        if not found:
-            raise PlanError("it is out of the arm's reach")
-        return iter(found[:2])
-
-    def _inside(self, position: Array) -> bool:
-        return bool(((position > self._workspace[0]) & (position < self._workspace[1])).all())
-
     def _pick(
         self,
         grasp: Grasp,
@@ -217,6 +204,7 @@ class Planner:
         target: Obstacle,
         rest: tuple[Obstacle, ...],
         clearance: float | None,
+        odd: bool,
     ) -> _Pick:
         reaching = Surroundings((target, *rest))
         # Going straight up, a low object slides off the neighbours that it touches.
@@ -226,12 +214,15 @@ class Planner:
             if clearance and obstacle.top < target.top + clearance / 2
         }
         lifting = replace(_carrying(grasp, target, rest), resting_on=self._supports | beside)
-        for joints in self._postures(grasp.pose, near):
+        inward = -unit(grasp.pose.position * [1, 1, 0])
+        lifts = [a * inward + [0, 0, b] for a, b in ([(0, clearance)] if clearance else LIFTS)]
+        for joints in self._way.postures(grasp.pose, near, odd):
             try:
-                back = -(clearance or APPROACH) * grasp.pose.rotation[:, 2]
                 return _Pick(
-                    self._line(joints, back, grasp.opening, reaching),
-                    self._line(joints, np.array([0, 0, clearance or LIFT]), grasp.opening, lifting),
+                    self._way.any_line(
+                        joints, _back(grasp.pose, clearance), grasp.opening, reaching
+                    ),
+                    self._way.any_line(joints, lifts, grasp.opening, lifting),
                 )
             except PlanError as error:
                 failure = error
@@ -249,50 +240,19 @@ class Planner:
         """Two paths from the release: back the way the object came in, and the hand's retreat."""
         carrying = _carrying(grasp, target, rest)
         hand, width = placement.motion @ grasp.pose, placement.opening or grasp.opening
-        away = -(clearance or APPROACH) * hand.rotation[:, 2]
-        for joints in self._postures(hand, near):
+        for joints in self._way.postures(hand, near):
             try:
+                if placement.slack:
+                    self._way.line(
+                        joints, -placement.slack * unit(placement.approach), width, carrying
+                    )
                 return (
-                    self._line(joints, placement.approach, width, carrying),
-                    self._line(joints, away, width, Surroundings(rest)),
+                    self._way.line(joints, placement.approach, width, carrying),
+                    self._way.any_line(joints, _back(hand, clearance), width, Surroundings(rest)),
                 )
             except PlanError as error:
                 failure = error
         raise failure
-
-    def _free(
-        self,
-        label: str,
-        start: Array,
-        end: Array,
-        width: float,
-        around: Surroundings,
-        direct: bool = False,
-    ) -> Move:
-        """A searched motion, or if `direct`, the hand's straight line where that is clear.
-
-        The margin narrows near an end that is itself closer than that.
-        """
-        ends = np.array([start, end])
-        gaps = [self._checker.gap(joints, width, around) for joints in ends]
-        if min(gaps).distance < NEAR_MARGIN:
-            raise PlanError(f"it needs a collision between {min(gaps).between}")
-        tightest = 0.8 * np.array([gap.distance for gap in gaps])
-
-        def is_clear(joints: Array) -> bool:
-            allowed = (tightest + 0.03 * np.linalg.norm(ends - joints, axis=1)).min()
-            inside = self._inside(self._robot.hand(joints).position - [0, 0, 0.005])
-            return inside and self._checker.is_clear(
-                joints, width, around, min(allowed, FREE_MARGIN)
-            )
-
-        line = straight_between(self._robot, start, end) if direct else None
-        if line is not None and all(map(is_clear, line[::2])):
-            return time_line(self._robot, label, line, TRAVEL_SPEED)
-        path = find_path(self._robot, start, end, is_clear)
-        if path is None:
-            raise PlanError(f"no collision-free path was found for the step '{label}'")
-        return time_corners(self._robot, label, path)
 
     def _join(
         self,
@@ -308,7 +268,7 @@ class Planner:
         robot, width, direct = self._robot, grasp.opening, goal.clearance is not None
         steps = (
             Open("Open", width),
-            self._free(
+            self._way.free(
                 "Reach", joints, pick.back[-1], width, Surroundings((target, *rest)), direct
             ),
             time_line(robot, "Approach", pick.back[::-1], NEAR_SPEED, careful=True),
@@ -332,12 +292,18 @@ class Planner:
         placed = Obstacle(SceneObject(target.name, placement.motion.apply(target.points)))
         release, direct = placement.opening or width, goal.clearance is not None
         return (
-            self._free("Carry", joints, entry[-1], width, _carrying(grasp, target, rest), direct),
+            self._way.free(
+                "Carry", joints, entry[-1], width, _carrying(grasp, target, rest), direct
+            ),
             time_line(robot, "Place", entry[::-1], NEAR_SPEED, careful=True),
             Open("Release", release),
             time_line(robot, "Retreat", retreat, NEAR_SPEED),
-            self._free("Park", retreat[-1], robot.home, release, Surroundings((placed, *rest))),
+            self._way.free("Park", retreat[-1], robot.home, release, Surroundings((placed, *rest))),
         )
+
+
+def _back(hand: Pose, clearance: float | None) -> list[Array]:
+    return [-length * hand.rotation[:, 2] for length in ([clearance] if clearance else APPROACHES)]
 
 
 def _target(goal: Goal) -> Obstacle:

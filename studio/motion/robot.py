@@ -120,7 +120,9 @@ class Robot:
         frames = self.link_frames(joints)
         hand, moved = self.hand_frames(frames), frames[..., self.revolute, :3, :]
         axes = (moved[..., :3] @ self._axes[self.revolute, :, None])[..., 0]
-        linear = np.cross(axes, hand[..., None, :3, 3] - moved[..., 3])
+        levers, after, before = hand[..., None, :3, 3] - moved[..., 3], [1, 2, 0], [2, 0, 1]
+        # A cross product, without the overhead of NumPy's.
+        linear = axes[..., after] * levers[..., before] - axes[..., before] * levers[..., after]
         return hand, np.swapaxes(np.concatenate([linear, axes], axis=-1), -1, -2)
 
     def gripper_frames(self, width: float) -> dict[int, Pose]:

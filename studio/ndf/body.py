@@ -37,17 +37,23 @@ class Body:
         return np.vstack([self.seen, self.points[len(self.points) - self.guessed :]])
 
 
+def _projected(field: ObjectField, points: Array) -> tuple[Array, Array, Array]:
+    """Onto the predicted surface by Newton steps, with the last step's lengths and directions."""
+    for _ in range(3):
+        distances, normals = field.slopes(points)
+        points = points - distances[:, None] * normals
+    return points, distances, normals
+
+
 def _predicted(field: ObjectField) -> tuple[Array, Array]:
-    """Points all over the predicted surface, by Newton steps from round the cloud, and normals."""
+    """Points all over the predicted surface, from seeds round the cloud, and normals."""
     rng = np.random.default_rng(0)
     # The far side of most things is about where the near side would be if turned round.
     seeds = np.vstack([field.points, 2 * field.centre - field.points])
     seeds = seeds + 0.25 * field.radius * rng.normal(size=seeds.shape)
     apart = np.asarray(KDTree(field.points).query(seeds)[0])
-    points = seeds[np.argsort(-apart * rng.random(len(seeds)) ** 2)[:_GUESSES]]
-    for _ in range(3):
-        distances, normals = field.slopes(points)
-        points = points - distances[:, None] * normals
+    chosen = np.argsort(-apart * rng.random(len(seeds)) ** 2)[:_GUESSES]
+    points, distances, normals = _projected(field, seeds[chosen])
     # Far from the cloud the field has stray zeros, which have few neighbours.
     spacing = np.asarray(KDTree(np.vstack([points, field.points])).query(points, k=[5])[0])[:, 0]
     settled = (np.abs(distances) < 0.002) & (spacing < 0.22 * field.radius)
@@ -86,3 +92,12 @@ def complete(field: ObjectField, on_table: bool, webs: bool) -> Body:
         np.vstack([normals, slopes[new]]), int(new.sum()), whole.mean(axis=0),
         float(np.abs(errors).mean()), on_table,
     )  # fmt: skip
+
+
+def far_faces(field: ObjectField, body: Body) -> Array:
+    """The unseen sides of the seen walls and handles, which `body` is too coarse to hold."""
+    seen = body.points[: len(body.points) - body.guessed]
+    depths = np.random.default_rng(0).uniform(0.003, 0.012, (len(seen), 1))
+    points, distances, _ = _projected(field, seen - depths * field.slopes(seen)[1])
+    apart = np.asarray(KDTree(body.seen, balanced_tree=False).query(points)[0])
+    return np.asarray(points[(np.abs(distances) < 0.001) & (apart > 0.0025)])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from studio.core.arrays import Array, unit
 from studio.core.pose import Pose
@@ -16,6 +17,7 @@ from studio.ndf.body import Body
 from studio.ndf.queries import gaussian_points
 
 SAG = 0.035  # radians by which an object may tip in the hand, on its way to a surface
+_TIGHT = 0.01  # With less room than this round its axis, a peg looks for more.
 _LEANS = np.vstack([np.zeros(2), gaussian_points(40, 2)])
 
 
@@ -51,6 +53,16 @@ def _unheld(peg: Pose, points: Array) -> float:
     return 0.01 * max(widest_gap(loop[:, 1:]) - 0.9, 0)
 
 
+def _wider(peg: Pose, points: Array, room: float) -> Pose:
+    """The widest part of the same hole. Its free disc overlaps this one, so no bar lies between."""
+    steps = np.linspace(-0.012, 0.012, 25)
+    spots = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+    rooms = np.asarray(KDTree(peg.inverse().apply(points)[:, 1:]).query(spots)[0])
+    away = np.linalg.norm(spots, axis=1)
+    joined = away <= 0.8 * (room + np.minimum(rooms, _TIGHT))
+    return peg @ Pose.of((0, *spots[(joined * (np.minimum(rooms, _TIGHT) - 0.05 * away)).argmax()]))
+
+
 @dataclass(frozen=True)
 class Peg:
     """A rod along x, which wants `clearance` between its axis and the object, and a loop round."""
@@ -67,7 +79,12 @@ class Peg:
 
     def fit(self, pose: Pose, body: Body) -> Fit:
         # Clear even of doubted points if that leaves most of the room. If not, they are a web.
-        careful, room = self._roomiest(pose, np.vstack([body.whole, body.doubted]))
+        everything = np.vstack([body.whole, body.doubted])
+        careful, room = self._roomiest(pose, everything)
+        if room < _TIGHT:
+            other, more = self._roomiest(_wider(careful, everything, room), everything)
+            if more > room and not _unheld(other, body.points):
+                careful, room = other, more
         if room < 0.9 * self.clearance and len(body.doubted):
             bold, more = self._roomiest(pose, body.whole)
             if room < max(0.7 * min(more, self.clearance), 0.006):

@@ -87,7 +87,7 @@ class Fingers:
         lever = np.linalg.norm(poses[:, :3, 3] - body.middle, axis=1)
         low = (1 + poses[:, 2, 2]) * body.on_table  # An arm finds it easier from above.
         left, found = misfits + 0.03 * lever + 0.004 * low, list[Fit]()
-        left[misfits > 0.008] = np.inf
+        left[misfits > 0.016] = np.inf
         while len(found) < count and np.isfinite(left.min()):
             best = int(left.argmin())
             found.append(Fit(Pose(poses[best]), float(misfits[best]), float(openings[best])))

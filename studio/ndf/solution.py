@@ -1,6 +1,6 @@
 """What the solver reports. Free of torch, so that the window can hold it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import ClassVar, Literal, NamedTuple
@@ -126,6 +126,8 @@ class Solution:
     candidates: dict[Role, tuple[Candidate, ...]]
     spares: tuple[Candidate, ...]  # untaught grasps, for when the arm cannot use a taught one
     body: Array  # (N, 3): the object's surface without flying pixels, and with its hidden parts
+    backs: Array  # (N, 3): the hidden faces of its thin walls, if a plan is to follow
+    middle: Array  # a guess at its centre of mass
     queries: dict[Role, Array]  # each (Q, 3), in its pose's frame
     evidence: dict[str, float]  # what `confidence` was judged from
     confidence: float
@@ -151,7 +153,7 @@ class Solution:
         target: SceneObject,
         fixture: Fixture,
         force: float,
-        choices: dict[Role, Choice] | None = None,
+        choices: Mapping[Role, Choice] | None = None,
     ) -> Goal:
         """Every allowed candidate, in each of its symmetric forms."""
         grasps, anchors = (
@@ -175,11 +177,12 @@ class Solution:
                 placement
                 for rank, anchor in anchors
                 for placement in placements(
-                    fixture, anchor.pose, anchor.score, rank, anchor.room, self.body.mean(axis=0)
+                    fixture, anchor.pose, anchor.score, rank, anchor.room, self.middle
                 )
             ),
             force,
             body=self.body,
+            backs=self.backs,
         )
 
 
@@ -201,7 +204,8 @@ def placements(
         up = fixture.anchor.rotation[:, 2]
         short = [up * (RELEASE_HEIGHT + room + more) for more in (0, 0.005)]
     elif fixture.contact == "seat":
-        short = [unit(approach) * more for more in (0.002, 0.005, 0.01, 0.02)]
+        short = [unit(approach) * more for more in (0.002, 0.005, 0.008, 0.012, 0.02)]
+    slack = RELEASE_HEIGHT * (fixture.contact == "seat")
     for (twin, swing), (back, shift) in product(
         fixture_symmetries(fixture.contact, 20 if fixture.contact == "peg" else 30),
         enumerate(short),
@@ -211,5 +215,5 @@ def placements(
         if swing <= MAX_SWING or hangs:
             turn = float(np.linalg.norm(Pose().twist_to(motion)[3:]))
             extra = 0.15 * swing + 0.01 * turn + 0.2 * back
-            found.append(Placement(motion, approach, cost + extra, rank))
+            found.append(Placement(motion, approach, cost + extra, rank, slack=slack))
     return found

@@ -12,7 +12,7 @@ from studio.core.arrays import Array
 from studio.core.errors import InputError
 from studio.core.pose import Pose
 from studio.core.symmetry import GRIPPER_SYMMETRIES, fixture_symmetries
-from studio.ndf.body import Body, complete
+from studio.ndf.body import Body, complete, far_faces
 from studio.ndf.confidence import probability, shipped_weights
 from studio.ndf.contacts import Contact, Fit, Peg, Seat, Surface
 from studio.ndf.field import Model, ObjectField
@@ -110,13 +110,22 @@ class EncodedSkill:
         }
         confidence = probability(evidence, shipped_weights(self.recipe.contact))
         queries = {role: self.queries(role, field) for role in ROLES}
+        backs = far_faces(field, body) if on_table else np.zeros((0, 3))
         return Solution(
-            ranked, spares, body.whole, queries, evidence, confidence, time.perf_counter() - began
+            ranked,
+            spares,
+            body.whole,
+            backs,
+            body.middle,
+            queries,
+            evidence,
+            confidence,
+            time.perf_counter() - began,
         )
 
-    def solved(self, cloud: Array) -> Solution:
+    def solved(self, cloud: Array, on_table: bool = False) -> Solution:
         """`solve`, without watching."""
-        steps = self.solve(cloud)
+        steps = self.solve(cloud, on_table)
         while True:
             try:
                 next(steps)

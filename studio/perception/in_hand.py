@@ -10,7 +10,7 @@ from studio.core.pose import Pose
 from studio.core.registration import register
 from studio.core.scene import SceneObject
 
-NOTICEABLE = 0.002
+NOTICEABLE = 0.0015
 _REACH, _LEAST_POINTS, _MOST_POINTS = 0.03, 150, 500
 _SAGS = np.radians([25, -25, 50, -50])  # about the closing direction, which only friction resists
 

@@ -58,9 +58,14 @@ def verify(
             return Verdict("worked", f"It worked: the object rests on the {fixture.name}.")
         if fixture.contact == "surface":
             # It may have been let go of a little above the surface.
-            lowest = min(fixture.anchor.position[2] + np.ptp(placed[:, 2]), placed[:, 2].max())
-            as_tall = lowest - 0.02 < item.points[:, 2].max() < placed[:, 2].max() + 0.02
-            if as_tall or share_on(item, placed) > 0.9:  # A tall one's top may be out of view.
+            level, top = fixture.anchor.position[2], placed[:, 2].max()
+            seen, lowest = item.points[:, 2].max(), min(level + np.ptp(placed[:, 2]), top)
+            # A tall one's top may be out of every picture. Lying down, it would leave its outline.
+            beyond = np.maximum(placed.min(axis=0) - item.points, item.points - placed.max(axis=0))
+            tall = top - level > 1.5 * np.ptp(placed[:, :2], axis=0).max()
+            if lowest - 0.02 < seen < top + 0.02 or (
+                tall and np.quantile(beyond.max(1), 0.95) < 0.02
+            ):
                 return Verdict("worked", f"It worked: the object stands on the {fixture.name}.")
             return Verdict("failed", f"It failed: the object fell over on the {fixture.name}.")
     if any(stayed(item, target) for item in fresh):

@@ -94,8 +94,8 @@ class SolveView(QObject):
             self._figures.gripper("solve/grasp", hand, followed.opening, "grasp" if sure else "bad")
         if shown and solving.iterations:
             self._draw_colouring()
-            if solving.prepared and self.iteration is None:
-                self._draw_plan(solving.prepared.plan)
+            if solving.route and self.iteration is None:
+                self._draw_plan(solving.route.prepared.plan, solving.route.then)
             if self.time is None and not solving.executing:
                 self._draw_poses()
         self.redrawn.emit()
@@ -151,12 +151,16 @@ class SolveView(QObject):
         if not searching:
             self._figures.gripper("solve/place", motion @ hand, opening, "anchor")
 
-    def _draw_plan(self, plan: Plan) -> None:
+    def _draw_plan(self, plan: Plan, then: Plan | None) -> None:
         robot, report = self._desk.studio.robot, self._desk.report
         if plan is not self._traced:
             self._traced = plan
             self._stage.put("solve/path", Prop(hand_path(robot, plan), "accent", size=2))
+            if then:
+                self._stage.put("solve/then", Prop(hand_path(robot, then), "anchor", size=2))
         self._stage.update("solve/path", visible=True)
+        if then:
+            self._stage.update("solve/then", visible=True)
         if self.time is None or not (plan.grasp and plan.placement and report):
             return
         moment = plan.at(self.time, report.status.width)

@@ -1,10 +1,13 @@
 """The Solve workspace's flow: search, choose among candidates, plan, execute, verify."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from studio.app import placing
 from studio.app.job import Job
+from studio.app.placing import Route
 from studio.app.skills import fixture_of
 from studio.app.studio import Prepared
 from studio.core.scene import Scene
@@ -34,7 +37,7 @@ class Solving(QObject):
         self.iterations: list[Iteration] = []
         self.solution: Solution | None = None
         self.choices: dict[Role, Choice] = dict.fromkeys(ROLES, Choice())
-        self.prepared: Prepared | None = None
+        self.route: Route | None = None
         self.verdict: Verdict | None = None
         self.executing = False
         self._refusal = ""
@@ -47,6 +50,10 @@ class Solving(QObject):
         desk.selected.connect(self.clear)
         desk.changed.connect(self._on_desk)
         library.changed.connect(self._on_library)
+
+    @property
+    def prepared(self) -> Prepared | None:
+        return self.route.prepared if self.route else None
 
     @property
     def fixture(self) -> Fixture | None:
@@ -79,7 +86,7 @@ class Solving(QObject):
             return Next(
                 "Solve", "Find the grasp and the placement. The arm does not move.", self.solve, 2
             )
-        if self.prepared is None:
+        if self.route is None:
             if self._refusal:
                 return Next(
                     "Execute",
@@ -89,14 +96,19 @@ class Solving(QObject):
             return Next("Plan", "The arm does not move.", self.plan, 2)
         if desk.immobile:
             return Next("Execute", desk.immobile, step=3)
-        seconds = self.prepared.plan.duration
+        if self.route.detour == "look":
+            hint = "The arm will give it a quarter turn, and go on only if it is then sure."
+            return Next("Turn it and look again", hint, self.execute, 3)
+        seconds = self.route.prepared.plan.duration
         hint = f"The arm will follow the drawn path: {seconds:.0f} s at full speed."
+        if self.route.detour:
+            hint = "The arm will put it down as drawn, look again, and take it by another grasp."
         sure = self.solution.confidence >= CONFIDENT
         return Next("Execute" if sure else "Execute anyway", hint, self.execute, 3)
 
     def clear(self) -> None:
         self._desk.jobs.cancel("solve", "plan")
-        self.colouring, self.iterations, self.solution, self.prepared = None, [], None, None
+        self.colouring, self.iterations, self.solution, self.route = None, [], None, None
         self.choices, self._refusal, self.verdict = dict.fromkeys(ROLES, Choice()), "", None
         self.changed.emit()
 
@@ -116,32 +128,26 @@ class Solving(QObject):
         self._undo.push(Edit(text, partial(apply, choice), partial(apply, self.choices[role])))
 
     def plan(self) -> None:
-        desk, skill, fixture = self._desk, self._library.skill, self.fixture
-        if (
-            not (self.solution and skill and fixture and desk.scene and desk.target)
-            or self.executing
-        ):
+        desk, skill, solution = self._desk, self._library.skill, self.solution
+        scene, target, choices = desk.scene, desk.target, dict(self.choices)
+        if not (solution and skill and self.fixture and scene and target) or self.executing:
             return
-        scene, goal = (
-            desk.scene,
-            self.solution.goal(desk.target, fixture, skill.record.force_n, self.choices),
-        )
-        self.prepared, self._refusal = None, ""
-        desk.jobs.start(
-            "plan", "Planning", lambda job: desk.studio.plan(job, scene, goal), self._planned,
-            failed=self._refused,
-        )  # fmt: skip
+
+        def work(job: Job) -> Route:
+            errand = placing.errand_of(desk.studio, skill)
+            return placing.plan(desk.studio, job, errand, scene, target, solution, choices)
+
+        self.route, self._refusal = None, ""
+        desk.jobs.start("plan", "Planning", work, self._planned, failed=self._refused)
         self.changed.emit()
 
     def execute(self) -> None:
-        desk, prepared, skill = self._desk, self.prepared, self._library.skill
-        if prepared is None or skill is None or desk.prerequisite() or desk.immobile:
+        desk, route, skill = self._desk, self.route, self._library.skill
+        if route is None or skill is None or desk.prerequisite() or desk.immobile:
             return
 
-        confidence = self.solution.confidence if self.solution else 0.0
-
         def work(job: Job) -> tuple[Verdict, Scene]:
-            return desk.studio.carry_out(job, prepared, skill, confidence)
+            return placing.carry_out(desk.studio, job, route, skill)
 
         self.executing = True
         desk.notices.say("")
@@ -167,14 +173,17 @@ class Solving(QObject):
         self.solution = solution
         self.plan()
 
-    def _planned(self, prepared: Prepared) -> None:
-        self.prepared = prepared
-        doubtful = self.solution is not None and self.solution.confidence < CONFIDENT
-        text = "This object matches the demos poorly. Check the ghosts before executing."
-        if not doubtful and self.solution and (grasp := prepared.plan.grasp):
-            doubtful = grasp.source == len(self.solution.candidates["grasp"])
+    def _planned(self, route: Route) -> None:
+        self.route, grasp, text = route, route.prepared.plan.grasp, ""
+        if route.detour == "look":
+            text = "It matches the demos poorly from this side. To go on as it is, pick a grasp."
+        elif route.confidence < CONFIDENT:
+            text = "This object matches the demos poorly. Check the ghosts before executing."
+        elif route.detour:
+            text = "No one grasp reaches both ends, so the plan has a regrasp. Check it."
+        elif self.solution and grasp and grasp.source == len(self.solution.candidates["grasp"]):
             text = "The arm cannot use a taught grasp here, so the plan has another. Check it."
-        self._desk.notices.say(text if doubtful else "", "warn")
+        self._desk.notices.say(text, "warn")
         self.changed.emit()
 
     def _refused(self, reason: str) -> None:
@@ -182,9 +191,15 @@ class Solving(QObject):
         self._desk.notices.say(reason)
         self.changed.emit()
 
-    def _corrected(self, prepared: Prepared) -> None:
-        self.prepared = prepared
-        self._desk.notices.say("The object shifted in the hand, so the path was corrected.", "good")
+    def _corrected(self, news: Prepared | Route) -> None:
+        if isinstance(news, Route):
+            self.route = news
+            self._desk.notices.say("It was found again, and the rest is planned.", "good")
+        elif self.route:
+            self.route = replace(self.route, prepared=news)
+            self._desk.notices.say(
+                "The object shifted in the hand, so the path was corrected.", "good"
+            )
         self.changed.emit()
 
     def _verified(self, result: tuple[Verdict, Scene]) -> None:

@@ -75,3 +75,17 @@ def test_the_second_look_says_what_happened(cell, place, outcome, words):
     verdict = verify(before, target, cloud, cell.fixtures["rack"], after)
     assert verdict.outcome == outcome
     assert words in verdict.message
+
+
+@pytest.mark.parametrize(("tipped", "outcome"), [(0, "worked"), (np.pi / 2, "failed")])
+def test_a_bottle_whose_top_is_out_of_the_pictures_is_judged_by_the_rest(cell, tipped, outcome):
+    shelf, rng = cell.fixtures["shelf"], np.random.default_rng(0)
+    cloud = rng.uniform((-0.03, -0.03, 0), (0.03, 0.03, 0.33), (2000, 3))
+    ended = Pose.of((0, 0, 0.03 * np.sin(tipped))) @ Pose.turn((0, tipped, 0))
+    seen = (shelf.anchor @ ended).apply(cloud)
+    target, after = (
+        SceneObject("", cloud),
+        Scene((SceneObject("", seen[seen[:, 2] < 0.38]),), (), True),
+    )
+    verdict = verify(Scene((target,), (), True), target, shelf.anchor.apply(cloud), shelf, after)
+    assert verdict.outcome == outcome
