@@ -53,7 +53,7 @@ def _commands(root: Path, times: int) -> dict[str, list[object]]:
         "runs list, 100 takes": ["runs", "list", *takes],
         "runs rates, 100 takes": ["runs", "rates", *takes],
         "runs recover, 100 takes": ["runs", "recover", *takes],
-        "export lerobot, 10 demos": ["export", "lerobot", root / "dataset", *demos],
+        "export lerobot, 10 demos": ["export", "lerobot", root / "dataset", "--no-video", *demos],
         "export mcap, 1 take": ["export", "mcap", *ids, "--out", root, *demos],
         "export ply, 1 take": ["export", "ply", *ids, "--out", root, *demos],
         "skill export, 10 demos": ["skill", "export", SKILL, packed, *demos],

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -45,17 +46,19 @@ def main(_: float, setup_json: str, stops: str, seed: str) -> None:
     def again_and_again(kind: str, work: Callable[[Job], object]) -> None:
         desk.jobs.start(kind, "", work, lambda _: again_and_again(kind, work))
 
-    def move() -> None:
+    def nudged() -> bool:
         """Sideways, towards the middle."""
         calm = time.monotonic() + 0.06  # The heartbeat must be back first.
         spin(lambda: time.monotonic() > calm)
         desk.resume()
-        ticket = studio.move(
-            Nudge(np.array([0, np.copysign(0.1, -status().hand.position[1]), 0, 0, 0, 0]))
-        )
+        side = np.copysign(0.1, -status().hand.position[1])
+        ticket = studio.move(Nudge(np.array([0, side, 0, 0, 0, 0])))
         spin(lambda: studio.report(Job()).ticket >= ticket)
-        if not status().busy:
-            move()
+        return status().busy
+
+    def move() -> None:
+        if not any(nudged() for _ in range(20)):
+            sys.exit(f"The arm would not move. {status().fault or status().problem}")
 
     def hold_after(began: float) -> float:
         """Until the first hold: the window passes the same key on again, later."""
@@ -65,6 +68,8 @@ def main(_: float, setup_json: str, stops: str, seed: str) -> None:
     desk.jobs.start("arm", "", studio.arm)
     spin(lambda: idle() and desk.armed)
     desk.set_speed(0.3)
+    desk.park()  # A WidowX is found lying at its limits.
+    spin(idle)
     again_and_again("solving", lambda job: studio.solve(job, skill, skill.demos[0].cloud))
     again_and_again("capturing", studio.observe)
     studio.control.listeners.append(lambda report: ticks.append(report.began))

@@ -27,7 +27,7 @@ from studio.ui.monkey import Monkey
 from studio.ui.window import Window
 
 FROZEN, STUCK = 60, 120  # seconds
-PATIENT = 30  # how long the operator may wait for a job
+PATIENT = 25  # how long the operator may wait for a job
 ROUND, EARNEST = 36, 8  # actions
 _K = Qt.Key
 # The only actions that may set the arm going: anywhere, and then in certain workspaces.
@@ -179,7 +179,7 @@ def main(_: float, sandbox: str, minutes: str, seed: str, pace: str) -> None:
         wait(float(pace) * rng.choice([0.05, 0.3, 1, 2.65]))
         earnest = places.total() % ROUND < EARNEST
         until = time.monotonic() + PATIENT * (
-            rng.random() < (0.85 if earnest else 0.05)
+            rng.random() < (0.7 if earnest else 0.03)
         )  # Some jobs are left to finish.
         while window.desk.jobs.shown() and time.monotonic() < until:
             wait(0.2)
