@@ -45,7 +45,8 @@ def _commands(root: Path, times: int) -> dict[str, list[object]]:
     takes, demos = ("--project", root / "takes"), ("--project", root / "demos")
     ids = [demo.folder.name for demo in Project(root / "demos").skill(SKILL).stored[:times]]
     skill, packed = ("--skill", SKILL), root / "packed.skill"
-    sized: dict[str, list[object]] = {
+    once: dict[str, list[object]] = {"--help": ["--help"], "doctor": ["doctor"]}
+    return (once if times == 1 else {}) | {
         "ndf solve, 1 cloud": ["ndf", "solve", *root.glob("*.npy"), *skill],
         "detect, 1 photo": ["detect", *(root / "pictures" / f"{n}.png" for n in range(times))],
         "knoll, 1 file of 10": ["knoll", *[root / "sizes.csv"] * times],
@@ -58,9 +59,16 @@ def _commands(root: Path, times: int) -> dict[str, list[object]]:
         "export ply, 1 take": ["export", "ply", *ids, "--out", root, *demos],
         "skill export, 10 demos": ["skill", "export", SKILL, packed, *demos],
         "skill import, 10 demos": ["skill", "import", packed, "--project", root / "imported"],
-        "runs generate, 1 run": ["runs", "generate", *skill, "--count", times, "--seed", 0],
+        "runs generate, 1 run": ["runs", "generate", *skill, "--count", times, "--seed", 0, *demos],
+        "export lerobot, 1 run with video": [
+            "export",
+            "lerobot",
+            root / "films",
+            "--only",
+            "runs",
+            *demos,
+        ],
     }
-    return ({"--help": ["--help"], "doctor": ["doctor"]} if times == 1 else {}) | sized  # type: ignore[return-value]
 
 
 def _time_commands(root: Path, times: int) -> Iterator[Timing]:

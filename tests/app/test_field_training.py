@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import numpy as np
@@ -90,3 +91,11 @@ def test_trials_and_training_data_run_on_a_local_ray_cluster(tmp_path, monkeypat
             assert expected in done.stdout, done.stderr
     finally:
         cluster.shutdown()
+
+
+def test_workers_end_at_once_when_their_results_are_no_longer_wanted():
+    results = Pool(2).map(time.sleep, [0, 100, 100])
+    next(results)
+    began = time.monotonic()
+    results.close()
+    assert time.monotonic() - began < 30
