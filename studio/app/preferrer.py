@@ -9,7 +9,7 @@ import numpy as np
 from studio.app import prefer_compute
 from studio.app.job import Job
 from studio.app.marks import numbered, set_aside
-from studio.app.skills import fixture_of
+from studio.app.skills import fixture_of, model_of
 from studio.app.stowage import Stowage, Ware
 from studio.app.stower import Stower
 from studio.app.studio import Studio
@@ -120,7 +120,10 @@ class Preferrer:
         The job is told of the verdicts as they come. Nothing is pushed, as some things roll.
         """
         studio, stops, verdicts = self.studio, self.studio.control.stops, dict[str, Verdict]()
-        with studio.recorder.run("prefer", MODELS) as run:
+        used = {w.skill.id: w.skill for w in stowage.leaving if w.skill} if stowage else {}
+        models = [*MODELS, *filter(None, map(model_of, used.values()))]
+        demos = [demo.id for skill in used.values() for demo in skill.demos]
+        with studio.recorder.run("prefer", models, demos=demos) as run:
             if table.scene:
                 studio.require_current(table.scene)
             if stowage and stowage.leaving:

@@ -15,6 +15,7 @@ from studio.app.tidier import try_move
 from studio.core.berths import at_rest, berths
 from studio.core.errors import MotionError, PlanError
 from studio.core.scene import Scene, SceneObject
+from studio.knolling.moves import NEARLY, miss
 from studio.ndf.solution import CONFIDENT
 from studio.perception.verification import Verdict, share_on
 from studio.project.folder import Skill
@@ -173,6 +174,7 @@ class Stower:
         """`agreed` is the ware as it was previewed. The scene that is returned may be stale."""
         assert agreed.berth is not None
         asked = agreed.chosen and agreed.confidence < CONFIDENT
+        asked = asked and miss(ware.piece, agreed.piece.rect) < NEARLY
         if ware.confidence < CONFIDENT and not asked:
             return Verdict("failed", "It has moved, and its skill is now unsure of it."), scene
         try:

@@ -76,7 +76,7 @@ class Tidier:
         self.studio, self.aim = studio, Aim(studio.cell.mat.size)
         self.interrupted: Prepared | None = None  # the move under way, or that Stop ended
         self._fingers: Fingers | None = None
-        self._around: tuple[SceneObject, ...] = ()  # as at the start of the last run
+        self._around: tuple[SceneObject, ...] = ()  # as when the last run or parking began
 
     def fingers(self, job: Job) -> Fingers:
         self._fingers = self._fingers or self.studio.compute.call(job, tidy_compute.fingers)
@@ -114,7 +114,8 @@ class Tidier:
                 self.interrupted.expected,
             )
         else:
-            scene = self._goals(job, self.look(job)).scene
+            self._look_round(job, table := self.look(job))
+            scene = self._goals(job, table).scene
             studio.require_no_stop(stops)
             studio.withdraw(job, scene, self.interrupted.plan.grasp if self.interrupted else None)
         self.interrupted = None

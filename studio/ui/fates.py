@@ -3,7 +3,7 @@
 from functools import partial
 from html import escape
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
@@ -38,6 +38,13 @@ class Fates(QTreeWidget):
             signal.connect(self._refresh)
         theme.changed.connect(self._fill)
         self.hide()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The wheel scrolls the list, and never chooses a skill."""
+        if isinstance(watched, QComboBox) and event.type() == QEvent.Type.Wheel:
+            event.ignore()
+            return True
+        return super().eventFilter(watched, event)
 
     def _refresh(self) -> None:
         preferring, stowage = self._preferring, self._stowing.stowage
@@ -84,6 +91,7 @@ class Fates(QTreeWidget):
         skills = self._stowing.skills
         names = [skill.record.name for skill in skills]
         choice = combo(f"The skill for object {ware.name}", ["Automatic", "None", *names])
+        choice.installEventFilter(self)
         if ware.chosen:
             ids = [skill.id for skill in skills]
             found = ware.skill and ware.skill.id in ids and ids.index(ware.skill.id) + 1
@@ -99,4 +107,6 @@ class Fates(QTreeWidget):
 
     def _choose(self, name: str, skills: list[Skill | None], index: int) -> None:
         choices = {other: s for other, s in self._stowing.choices.items() if other != name}
-        self._stowing.choose(choices | ({} if index == _AUTOMATIC else {name: skills[index - 1]}))
+        choices |= {} if index == _AUTOMATIC else {name: skills[index - 1]}
+        if choices != self._stowing.choices:
+            self._stowing.choose(choices)

@@ -17,7 +17,6 @@ from studio.core.errors import InputError, ProjectError
 from studio.project.folder import (
     Project,
     Skill,
-    Stored,
     StoredDemo,
     StoredTake,
     check_name_is_free,
@@ -25,6 +24,7 @@ from studio.project.folder import (
 )
 from studio.project.records import MAX_NAME, Dated, LayoutRecord, SequenceRecord, SkillRecord
 from studio.project.sequences import Shelf, Shot, save_sequence
+from studio.project.store import Stored
 from studio.project.takes import Review
 from studio.ui.desk import Desk
 from studio.ui.safekeeping import Safekeeping

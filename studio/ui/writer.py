@@ -9,9 +9,10 @@ from PySide6.QtCore import QObject, Signal
 
 from studio.app.catalogue import Entry, entries
 from studio.core.errors import InputError, StudioError
-from studio.project.folder import Project, Skill, Stored
+from studio.project.folder import Project, Skill
 from studio.project.records import LayoutRecord
 from studio.project.sequences import Shelf
+from studio.project.store import Stored
 from studio.ui.desk import Desk
 from studio.ui.undo import Act, Edit
 

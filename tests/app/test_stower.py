@@ -86,7 +86,7 @@ def test_a_script_changes_a_skill_and_gets_one_run_with_a_verdict_on_each_object
         assert (bottle.position[2], mug.position[2]) == pytest.approx((0.14, 0), abs=0.004)
         (run,) = bench.project.runs()
         Playback(run).close()
-        assert run.folder == result.run
+        assert (run.folder, len(run.record.demos)) == (result.run, 10)
 
 
 def test_the_hand_keeps_clear_of_a_bottle_that_the_overhead_camera_cannot_see(studio):
