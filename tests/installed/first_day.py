@@ -13,7 +13,7 @@ def in_the_window(project):
 
     from studio.ui.launch import open_window
 
-    window = open_window(project)[1]
+    window = open_window(project, patience=60)[1]  # A traced one must not pass for frozen.
     desk, library, primary = window.desk, window.library, window.inspector.primary
     desk.rng = np.random.default_rng(0)
 
@@ -34,6 +34,7 @@ def in_the_window(project):
         until(lambda: primary.text().startswith(text) and primary.isEnabled() and idle())
         QTest.mouseClick(primary, Qt.MouseButton.LeftButton)
         until(idle)
+        print(text, [notice.text for notice in desk.notices.shown.values()], flush=True)
 
     until(lambda: desk.scene and library.skill and idle())
     desk.new_object("mug", seed=7)
@@ -41,6 +42,7 @@ def in_the_window(project):
         press(step)
 
     window.commands["Tidy workspace"].trigger()
+    until(idle)
     desk.new_mess(3)
     press("Tidy")
 
