@@ -84,8 +84,23 @@ def _shadows(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array, Array]:
 
 def gaps(a: ArrayLike, b: ArrayLike) -> Array:
     """The distance between rectangles, negative for an overlap. Too small corner to corner."""
-    _, apart, reach = _shadows(a, b)
-    widest: Array = (np.abs(apart) - reach).max(axis=-1)
+    # `_shadows`, written out: its products of tiny matrices take most of a crowded table's time.
+    first, second = np.asarray(a, float), np.asarray(b, float)
+    x, y = second[..., 0] - first[..., 0], second[..., 1] - first[..., 1]
+    sides = [
+        (np.cos(each[..., 2]), np.sin(each[..., 2]), each[..., 3] / 2, each[..., 4] / 2)
+        for each in (first, second)
+    ]
+    (cos_a, sin_a, _, _), (cos_b, sin_b, _, _) = sides
+    along, across = np.abs(cos_a * cos_b + sin_a * sin_b), np.abs(cos_a * sin_b - sin_a * cos_b)
+    seen_from = [
+        np.maximum(
+            np.abs(x * cos + y * sin) - length - along * other[2] - across * other[3],
+            np.abs(y * cos - x * sin) - width - across * other[2] - along * other[3],
+        )
+        for (cos, sin, length, width), other in zip(sides, sides[::-1], strict=True)
+    ]
+    widest: Array = np.maximum(*seen_from)
     return widest
 
 

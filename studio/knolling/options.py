@@ -51,6 +51,7 @@ def sweeps(now: Situation, among: Mask, short: bool, loose: Mask) -> list[Action
     off all targets within `SHORT_SWEEP`, and crowds nothing."""
     found, room = [], now.fingers.least_gap
     blocking = loose & among & np.any([*now.blockers.values(), 0 * now.loose], axis=0)
+    before = now.crowding(now.rects) if blocking.any() else 0.0
     for index in np.flatnonzero(blocking).tolist():
         goals = stack([goal.grown(room) for other, goal in now.goals.items() if other != index])
         for start in starts(index, now.rects, now.fingers, tracing=False):
@@ -62,12 +63,12 @@ def sweeps(now: Situation, among: Mask, short: bool, loose: Mask) -> list[Action
                 stroke = Stroke(start, float(slacks[index] + way + 0.002))
                 if (after := pushed(stroke, now.rects, slacks, loose, now.size)) is None:
                     continue
-                still, crowds = (
-                    now.trespassers(after),
-                    now.crowding(after) - now.crowding(now.rects),
-                )
+                still = now.trespassers(after)
                 gain = now.trespass.sum() - still.sum()
-                if gain > 0 and not (short and (crowds > 0 or still[:, index].any())):
+                if gain <= 0 or (short and still[:, index].any()):
+                    continue
+                crowds = now.crowding(after) - before
+                if not (short and crowds > 0):
                     found.append(
                         (
                             PER_METRE * way + _slant(start, now.rects[index]) + crowds - gain,
