@@ -16,7 +16,6 @@ from studio.core.errors import InputError, MotionError, PlanError
 from studio.core.scene import Scene, SceneObject
 from studio.ndf.solution import CONFIDENT
 from studio.project.folder import Skill, new_id
-from studio.project.meshes import SUFFIXES
 from studio.project.stages import Stage
 from studio.project.takes import Outcome, StoredRun
 from studio.sim.shape import Shape
@@ -103,6 +102,8 @@ def attempt(
 
 
 def _meshes(studio: Studio, job: Job, folder: Path) -> list[Shape]:
+    from studio.project.meshes import SUFFIXES  # It loads trimesh, which the window does without.
+
     paths = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES)
     if not paths:
         raise InputError(

@@ -20,8 +20,7 @@ from studio.control.commands import Grip, Resume, SetSpeed
 from studio.core.scene import Scene, SceneObject
 from studio.sim.shape import Item, Shape
 from studio.sim.staging import upright
-from studio.ui.jobs import TABLE as TABLE
-from studio.ui.jobs import Jobs
+from studio.ui.jobs import TABLE, Jobs
 from studio.ui.notices import Notice, Notices
 from studio.ui.undo import Edit
 
@@ -58,6 +57,7 @@ class Desk(QObject):
         self.target: SceneObject | None = None
         self.spent = False  # the object has been placed, so a new one is next
         self.locked = ""  # why the table must be left alone for now
+        self.overhead = False  # The workspace looks with the overhead camera, and needs no other.
         self.kind = "mug"
         self.looked_at: float | None = None
         self.rng = np.random.default_rng()
@@ -69,6 +69,7 @@ class Desk(QObject):
         # A job that was cancelled may have changed the setup all the same.
         self.jobs.changed.connect(lambda: None if self.jobs.busy(TABLE) else self.announce())
         self.jobs.changed.connect(self.changed)
+        self.jobs.changed.connect(self._make_up_for_blank)
         self.jobs.failed.connect(self.notices.say)
         studio.on_frame.append(lambda frame: self.jobs.post(lambda: self.pictured.emit(frame)))
         self._timer = QTimer(self, interval=POLL_MS)
@@ -205,6 +206,15 @@ class Desk(QObject):
         self.selected.emit()
         self.changed.emit()
 
+    def use_overhead(self, overhead: bool) -> None:
+        self.overhead = overhead
+        self._make_up_for_blank()
+
+    def _make_up_for_blank(self) -> None:
+        if self.scene and not self.scene.frames and not self.overhead and not self.hindrance:
+            self.show_scene(None)
+            self.look()
+
     def look(self) -> None:
         self.change("Looking", lambda _: None)
 
@@ -278,7 +288,11 @@ class Desk(QObject):
 
         def work_and_look(job: Job) -> Scene | None:
             work(job)
-            return self.studio.observe(job) if self.studio.cell.cameras else None
+            if not self.studio.cell.cameras:
+                return None
+            if self.overhead:  # A blank scene tells the workspace to take its own look.
+                return Scene((), (), arm_clear=False, epoch=self.studio.epoch)
+            return self.studio.observe(job)
 
         def done(scene: Scene | None) -> None:
             self.show_scene(scene)

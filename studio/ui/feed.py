@@ -34,7 +34,7 @@ class Feed(QObject):
 
     def _on_scene(self) -> None:
         desk = self._desk
-        if desk.scene and desk.current and desk.report:
+        if desk.scene and desk.scene.frames and desk.current and desk.report:
             desk.jobs.cancel("feed")
             self._seen = layout_of(desk.report)
             for frame in desk.scene.frames[: len(desk.studio.cell.cameras)]:

@@ -55,7 +55,6 @@ def main(_launched: float, seed: str) -> None:
     timed("enter_teach", partial(enter, "Teach"))
     _copy(taught, 1)
     reread("read_one_more_demo")
-    timed("prepare_one_more_demo", int)
     tour.do("", partial(enter, "Solve"))
     tour.do("", window.solving.solve)
     tour.do("", window.solving.execute)

@@ -20,6 +20,7 @@ from studio.ui.viewpoint import Viewpoint
 from studio.ui.widgets import column, label
 
 CLICK_PIXELS = 4
+NEW_ACTORS = 8  # in one frame: each costs 2 ms at its first drawing
 NARROW = 1.2  # width over height
 _BACKDROP_DEPTH = 2.5
 _ZOOM_KEYS = {ord("+"): 120, ord("="): 120, ord("-"): -120}
@@ -124,8 +125,10 @@ class Pane(QWidget):
             self.view = Viewpoint.of_camera(self._camera, self.pixels)
         for name in self._actors.keys() - self._stage.props.keys():
             self._actors[name][0].SetVisibility(False)
-        for name, prop in self._stage.props.items():
-            if self._shows(prop.layer):
+        props = {name: p for name, p in self._stage.props.items() if self._shows(p.layer)}
+        new = [name for name in props if name not in self._actors and self._stage.shows(name)]
+        for name, prop in props.items():
+            if name in self._actors or name in new[:NEW_ACTORS]:
                 self._sync(name, prop)
         view, camera, pose = self.view, self._scene.GetActiveCamera(), self.view.pose
         camera.SetPosition(*pose.position)
@@ -136,7 +139,7 @@ class Pane(QWidget):
         camera.SetViewAngle(np.degrees(view.angle or 0.5))
         camera.SetClippingRange(0.04 * view.distance, view.distance + 3)
         self._scene.SetBackground(*self._rgb("space"))
-        self.stale, self.frames = False, self.frames + 1
+        self.stale, self.frames = len(new) > NEW_ACTORS, self.frames + 1
         self.plotter.update()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -14,8 +14,9 @@ from studio.core.scene import Scene
 from studio.core.workcell import Fixture
 from studio.ndf.solution import CONFIDENT, ROLES, Choice, Colouring, Iteration, Role, Solution
 from studio.perception.verification import Verdict
-from studio.ui.desk import TABLE, Desk, Next
+from studio.ui.desk import Desk, Next
 from studio.ui.following import Following
+from studio.ui.jobs import TABLE
 from studio.ui.library import Library
 from studio.ui.notices import Tone
 from studio.ui.undo import Edit

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidge
 
 from studio.app.studio import Studio
 from studio.app.take import Take
+from studio.core.arrays import Array
 from studio.core.paths import USER
 from studio.project.folder import Skill
 from studio.project.setup import FixtureRecord
@@ -109,7 +110,7 @@ class Window(QMainWindow):
         actions.add("View", "Go to the next view, or the blue button", self.focus.hop, "F6")
         self._lay_out()
 
-        self.panes.landmarks = table.landmarks
+        self.panes.landmarks = lambda: self._on_the_mat() or table.landmarks()
         self.panes.clicked.connect(table.on_click)
         self.panes.clicked.connect(prefer_view.on_click)
         prefer_view.reframed.connect(self.panes.frame, Qt.ConnectionType.QueuedConnection)
@@ -228,6 +229,7 @@ class Window(QMainWindow):
         self._chosen, on_mat = chosen, chosen.name in ("Prefer", "Tidy")
         self.panes.frame(self.desk.studio.cell.mat if on_mat else None)
         self.stage.mute(*["cloud/"] * on_mat)
+        self.desk.use_overhead(on_mat)
         fresh = {"Prefer": self.preferring.new_scene, "Tidy": self.desk.new_mess}
         self.desk.restock = fresh.get(chosen.name, lambda: self.desk.new_object(self.desk.kind))  # type: ignore[assignment]
         self.commands["Supervision"].setChecked(False)
@@ -252,6 +254,12 @@ class Window(QMainWindow):
 
     def _on_crash(self, error: Exception) -> None:
         report_unexpected(self.desk, error)
+
+    def _on_the_mat(self) -> list[Array]:
+        """The top of each object, in the workspaces that look from overhead."""
+        tables = {"Tidy": self.tidying.draft.table, "Prefer": self.preferring.table}
+        table, mat = tables.get(self._chosen.name), self.desk.studio.cell.mat
+        return [mat.to_world(p.rect.centre, p.top) for p in table.pieces] if table else []
 
     def _park(self) -> None:
         next((each for each in (self.tidying, self.preferring) if each.active), self.desk).park()
