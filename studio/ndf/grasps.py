@@ -25,7 +25,8 @@ _OUTLINE = np.array([
 MARGIN = 0.004
 PLAY = 0.011  # between each open finger and the object
 HOPELESS = 0.05
-_MOVES = np.vstack([np.zeros(5), gaussian_points(46, 5)]) * [0.003, 0.007, 0.2, 0.12, 0.14]
+_BACK = np.outer(np.arange(4), (0, -0.007, 0, 0, 0))  # from a shoulder, up to the cap
+_MOVES = np.vstack([_BACK, gaussian_points(46, 5) * [0.003, 0.007, 0.2, 0.12, 0.14]])
 _NEAR, _FAR = 200, 220  # how many points a grasp is judged on: round the pads, and all over
 
 
@@ -114,8 +115,8 @@ class Fingers:
         origins = tensor(frames[..., :3, 3] - sites[:, None])
         points = tensor(body.points[chosen] - sites[:, None])
         x, y, z = axes @ points.mT - (axes * origins).sum(-1, keepdim=True)  # each (S, K, N)
-        facing = (axes[1] @ tensor(body.normals[chosen]).mT).abs()
-        judged = self._misfits(x, y, z, facing, tensor(spans)[:, None, None])
+        normals = axes[1:] @ tensor(body.normals[chosen]).mT  # along y and z
+        judged = self._misfits(x, y, z, normals, tensor(spans)[:, None, None])
         misfits, middles, openings = judged.numpy()
         poses = frames.copy()
         poses[..., :3, 3] += middles[..., None] * frames[..., :3, 1]
@@ -127,20 +128,26 @@ class Fingers:
             misfits = misfits + 2 * np.maximum(MARGIN - lowest, 0) + 0.03 * twisting
         return poses, misfits, openings
 
-    def _misfits(self, x: Tensor, y: Tensor, z: Tensor, facing: Tensor, span: Tensor) -> Tensor:
+    def _misfits(self, x: Tensor, y: Tensor, z: Tensor, normals: Tensor, span: Tensor) -> Tensor:
         """(3, S, K): misfit, middle and opening, closing on what is within `span` of y = 0."""
         aside = x.abs()
         outside = 1 - ((aside < PAD) & (z < TIP + 0.002) & (z > PALM) & (y.abs() < span)).float()
         ends, misfit, contacts = [], torch.zeros(x.shape[:-1]), []
-        for side in (y - outside, -y - outside):
+        facing, slope, wedge = normals[0].abs(), normals[0] * normals[1], torch.zeros_like(misfit)
+        for sign in (1, -1):
+            side = sign * y - outside
             ends.append(side.amax(-1, keepdim=True))
             # A pad that is not square to the surface turns the object, or squeezes it out.
             weights = ((side - ends[-1]) / 0.0012).clamp(min=-20).softmax(-1)
             misfit += 0.015 * (1 - (weights * facing).sum(-1))
+            wedge -= sign * (weights * slope).sum(-1)
             contacts.append(torch.stack([(weights * x).sum(-1), (weights * z).sum(-1)]))
         middle, half = (ends[0] - ends[1]) / 2, (ends[0] + ends[1]) / 2
         reach = (half + PLAY).clamp(0, self.max_width / 2)
         across, along = (contacts[0] + contacts[1]) / 2
+        # A shoulder that widens away from the palm slides out of the fingers, unlike a thin wall.
+        tips = (torch.maximum(contacts[0][1], contacts[1][1]) - 0.005).relu()
+        misfit += (0.035 * (wedge - 0.15).relu() + tips) * (half[..., 0] > 0.007)
         misfit += 0.06 * ((contacts[0] - contacts[1]).norm(dim=0) - 0.004).relu()
         misfit += 0.5 * (across.abs() - 0.003).relu() + 0.5 * (along - 0.004).relu()
         misfit += 0.6 * ((z + outside).amin(-1) + 0.005).relu().clamp(max=0.02)  # too shallow
