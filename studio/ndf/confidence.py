@@ -13,6 +13,7 @@ from studio.core.errors import ModelError
 from studio.core.paths import NDF_MODEL
 
 CALIBRATION = NDF_MODEL.with_name("ndf-confidence.json")
+CAUTION = 3  # The odds are divided by this: moving a wrong object costs more than asking.
 Evidence = Mapping[str, float]  # The larger each figure, the more doubt.
 
 
@@ -48,5 +49,6 @@ def calibrate(evidence: Sequence[Evidence], right: Sequence[bool]) -> dict[str, 
     bounds = [(-np.inf, np.inf), *[(0.0, np.inf)] * len(names)]
     fitted = minimize(surprise, np.zeros(len(bounds)), bounds=bounds).x
     slopes = fitted[1:] / spread
-    weights = zip(["bias", *names], [fitted[0] + mean @ slopes, *slopes], strict=True)
+    bias = fitted[0] + mean @ slopes - np.log(CAUTION)
+    weights = zip(["bias", *names], [bias, *slopes], strict=True)
     return {name: round(float(weight), 3) for name, weight in weights}
