@@ -52,7 +52,8 @@ class Stowing(QObject):
     def preview(self) -> None:
         """If this fails or is cancelled, nothing is put away."""
         desk, skills, earlier, choices = self._desk, self.skills, self._earlier, self.choices
-        stower, scene, table = Stower(desk.studio), desk.scene, self._table
+        stower, table = Stower(desk.studio), self._table
+        scene = desk.scene if desk.scene and desk.scene.frames else None  # It may be a blank.
 
         def done(stowage: Stowage) -> None:
             if table is self._table:
