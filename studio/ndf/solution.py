@@ -109,6 +109,7 @@ class Candidate:
     misfit: float  # metres
     score: float  # both together; lower is better
     room: float  # a grasp's opening, or how much higher than usual to let go over a surface
+    taught: bool = True  # or else it is a grasp that would merely hold
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,10 @@ class Solution:
 
     def best(self, role: Role) -> Pose:
         return self.candidates[role][0].pose
+
+    def is_taught(self, grasp: Grasp) -> bool:
+        ranked = self.candidates["grasp"]
+        return grasp.source < len(ranked) and ranked[grasp.source].taught
 
     def allowed(self, role: Role, choice: Choice) -> list[int]:
         """The ranks that the planner may use."""

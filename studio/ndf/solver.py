@@ -202,7 +202,8 @@ class EncodedSkill:
         losses = torch.stack([
             descriptor_distance(described, target.queries[:12]) for target in self.targets["grasp"]
         ]).amin((0, 2))  # fmt: skip
-        return _by_score([_candidate(*pair) for pair in zip(fits, losses.tolist(), strict=True)])
+        found = map(_candidate, fits, losses.tolist())
+        return _by_score([replace(candidate, taught=False) for candidate in found])
 
 
 def _candidate(fit: Fit, loss: float) -> Candidate:

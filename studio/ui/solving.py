@@ -182,7 +182,7 @@ class Solving(QObject):
             text = "This object matches the demos poorly. Check the ghosts before executing."
         elif route.detour:
             text = "No one grasp reaches both ends, so the plan has a regrasp. Check it."
-        elif self.solution and grasp and grasp.source == len(self.solution.candidates["grasp"]):
+        elif self.solution and grasp and not self.solution.is_taught(grasp):
             text = "The arm cannot use a taught grasp here, so the plan has another. Check it."
         self._desk.notices.say(text, "warn")
         self.changed.emit()
