@@ -1,6 +1,7 @@
 """Fails if strace saw a write outside the project and the user's folders. For `.ci/installed`."""
 
 import os
+import pwd
 import re
 import sys
 from collections import Counter
@@ -14,12 +15,14 @@ PATH = re.compile(r'(?:<([^>]*)>, )?"([^"]*)"')
 
 user, bytecode = map(Path, sys.argv[1:])
 kept = [user / "project", *(user / "home" / name for name in (".config", ".cache", ".local"))]
+# Mesa finds the user's cache by the password file, whatever HOME says.
+shaders = Path(pwd.getpwuid(os.getuid()).pw_dir, ".cache", "mesa_shader_cache")
 places, strays = Counter(), set()
 for line in filter(WRITES.match, (user / "trace").read_text(errors="replace").splitlines()):
     named = PATH.findall(line)
     for folder, name in named[-1:] if "link" in line.partition("(")[0] else named:
         path = Path(os.path.normpath(Path(folder or user / "start", name)))
-        if path.is_relative_to(bytecode) or path.parts[1] in ("dev", "proc"):
+        if any(map(path.is_relative_to, (bytecode, shaders))) or path.parts[1] in ("dev", "proc"):
             continue  # Python's own compiled modules; devices and shared memory
         if any(map(path.is_relative_to, kept)):
             parts = path.relative_to(user).parts
