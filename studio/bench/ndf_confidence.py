@@ -78,6 +78,6 @@ def fit_confidence(series: Series, recipes: Mapping[Task, Recipe]) -> dict[str, 
                 found.setdefault(recipe.contact, []).extend(o for o in outcomes if o.evidence)
                 trials = max(trials // 3, 1)
     return {
-        contact: calibrate([o.evidence for o in outcomes], [not o.paper for o in outcomes])
+        contact: calibrate([o.evidence for o in outcomes], [not o.paper for o in outcomes], contact)
         for contact, outcomes in found.items()
     }

@@ -13,7 +13,8 @@ from studio.core.errors import ModelError
 from studio.core.paths import NDF_MODEL
 
 CALIBRATION = NDF_MODEL.with_name("ndf-confidence.json")
-CAUTION = 3  # The odds are divided by this: moving a wrong object costs more than asking.
+# Without a loop to prove it, a slim box can pass for a bottle. There the odds are divided by this.
+CAUTION = 3
 Evidence = Mapping[str, float]  # The larger each figure, the more doubt.
 
 
@@ -36,7 +37,9 @@ def shipped_weights(contact: str) -> Evidence:
     return weights
 
 
-def calibrate(evidence: Sequence[Evidence], right: Sequence[bool]) -> dict[str, float]:
+def calibrate(
+    evidence: Sequence[Evidence], right: Sequence[bool], contact: str
+) -> dict[str, float]:
     """The likeliest weights, lightly shrunk, under which more doubt never raises confidence."""
     names = list(evidence[0])
     table = np.array([[row[name] for name in names] for row in evidence])
@@ -49,6 +52,6 @@ def calibrate(evidence: Sequence[Evidence], right: Sequence[bool]) -> dict[str, 
     bounds = [(-np.inf, np.inf), *[(0.0, np.inf)] * len(names)]
     fitted = minimize(surprise, np.zeros(len(bounds)), bounds=bounds).x
     slopes = fitted[1:] / spread
-    bias = fitted[0] + mean @ slopes - np.log(CAUTION)
+    bias = fitted[0] + mean @ slopes - np.log(CAUTION) * (contact != "peg")
     weights = zip(["bias", *names], [bias, *slopes], strict=True)
     return {name: round(float(weight), 3) for name, weight in weights}
