@@ -97,6 +97,6 @@ class Plot(QWidget):
             axis.setTextPen(theme["muted"])
             axis.setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=1)
         for curve, colour in zip(self.curves, self._colours, strict=False):
-            curve.setPen(theme[colour])
+            curve.setPen(theme[colour], width=self.devicePixelRatioF())
         for entry, colour in self._legend:
             entry.setStyleSheet(f"color: {theme[colour]};")

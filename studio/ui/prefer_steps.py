@@ -28,6 +28,8 @@ def next_step(flow: "Preferring", desk: Desk) -> Next:
         return Next("Use on the table", hint, flow.back_to_camera, 2)
     if first := recovery(desk, moves.preferrer.tidier, flow.table, flow.park):
         return first
+    if flow.table is None and desk.studio.simulated:
+        return Next("New scene", "Or press Capture, to use the table as it is.", flow.new_scene)
     if not is_current(desk, flow.table):
         return Next("Capture", "The table may have changed. Take a picture of it.", flow.capture, 1)
     if not flow.table or (len(flow.staying) + len(flow.leaving) < 2 and flow.left is None):

@@ -4,6 +4,7 @@ import json
 import time
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QPixmap
 from PySide6.QtWidgets import QDialog, QWidget
@@ -12,6 +13,7 @@ from studio.control.commands import SetSpeed
 from studio.ui.launch import open_window
 from studio.ui.measure import spin
 from studio.ui.tour import Tour
+from studio.ui.viewpoint import Viewpoint
 
 LAPTOP, DESKTOP = QSize(1366, 768), QSize(1920, 1080)
 DIALOGS = {"commands": "Commands…", "shortcuts": "Keyboard shortcuts", "help": "How it works"}
@@ -53,9 +55,10 @@ def main(_launched: float, folder: str, *wanted: str) -> None:
     spin(lambda: desk.target and window.library.skill and not desk.jobs.running)
     tour = Tour(window, SEED, visit)
     if wanted == ("readme",):
-        window.commands["Two panes: camera"].trigger()
         tour.do("", lambda: desk.new_object("mug", seed=SEED))
         tour.do("", window.solving.solve)
+        window.panes.main.look(Viewpoint(np.array([0.42, 0.06, 0.28]), -0.42, 0.3, 0.78))
+        tour.do("", int)
         smooth = Qt.TransformationMode.SmoothTransformation
         save(_grab(window).scaledToWidth(LAPTOP.width(), smooth), "window")
     else:

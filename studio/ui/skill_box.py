@@ -46,7 +46,7 @@ class SkillBox(QWidget):
 
     def __init__(self, desk: Desk, library: Library, actions: Actions) -> None:
         super().__init__()
-        self._desk, self._library = desk, library
+        self._desk, self._library, self._listed = desk, library, ""
         self.skills = configured(combo("Skill"), placeholderText="No skills yet")
         self.force = configured(
             QSpinBox(), suffix=" N", keyboardTracking=False, accessibleName="Grip force"
@@ -95,6 +95,9 @@ class SkillBox(QWidget):
         for skill in self._library.skills:
             self.skills.addItem(skill.record.name, skill.id)
         self._summary.clear()
+        if chosen and chosen.id != self._listed:  # New objects are of its kind, to begin with.
+            self._listed, self._desk.kind = chosen.id, self._kind or self._desk.kind
+            self._desk.changed.emit()
         if chosen:
             self.skills.setCurrentIndex(self.skills.findData(chosen.id))
             self.force.blockSignals(True)

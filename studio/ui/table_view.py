@@ -128,9 +128,9 @@ class TableView(QObject):
         for index, item in enumerate(self._desk.scene.objects if self._desk.scene else ()):
             chosen = item is self._desk.target
             prop = Prop(
-                dots(thin(item.points, 0.005)),
+                dots(thin(item.points, 0.008)),
                 "warn" if chosen else "text",
-                size=2.5 if chosen else 1.5,
+                size=2 if chosen else 1.5,
             )
             self._stage.put("cloud/target" if chosen else f"cloud/{index}", prop)
 

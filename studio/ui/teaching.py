@@ -20,6 +20,11 @@ STEPS = (
     "Place it and let go",
     "Keep the take",
 )
+_HOW = (
+    "Bring a wall or a rim between the fingers, and press Space.",
+    "Space opens the fingers.",
+    "The demo is complete.",
+)
 
 
 class Teaching(QObject):
@@ -33,6 +38,7 @@ class Teaching(QObject):
         self.take: Take | None = None
         self._skill: Skill | None = None
         self._missing, self._looked = "", -1
+        self._kept: object = None  # the scene and the skill of the last demo
         teleop.starting.connect(self._before_motion)
         teleop.around = self._around
         teleop.force = lambda: library.skill.record.force_n if library.skill else 30.0
@@ -41,12 +47,13 @@ class Teaching(QObject):
     def next(self) -> Next:
         if take := self.take:
             step = 2 if take.carry.grasp is None else 3 if take.missing else 4
-            hint = take.missing or "The demo is complete."
+            hint = f"{take.missing} {_HOW[step - 2] * (not take.carry.slipped)}".strip()
             return Next("Keep", hint, None if take.missing else self.keep, step)
         if self._library.skill is None:
             return Next("Start a take", "Make a skill first, with the + button above.")
         hint = "Or just move the arm: recording starts with the first key or drag."
-        if (first := self._desk.prerequisite()) and self._desk.spent:
+        kept = self._kept == (self._desk.scene, self._library.skill.id)
+        if (first := self._desk.prerequisite()) and self._desk.spent and kept:
             return replace(first, step=len(STEPS))
         return first or Next("Start a take", hint, self.start, 2)
 
@@ -74,7 +81,7 @@ class Teaching(QObject):
 
     def keep(self) -> None:
         if self.take and self._skill and not self.take.missing:
-            self._desk.spent = True
+            self._desk.spent, self._kept = True, (self._desk.scene, self._skill.id)
             self._library.takes.keep(self._skill, self._end(self.take))
             self._desk.notices.say("Show another, or try it on a new object in Solve.", "good")
         elif self.take:

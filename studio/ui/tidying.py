@@ -192,6 +192,8 @@ class Tidying(QObject):
         desk, table = self._desk, self.draft.table
         if first := recovery(desk, self._tidier, table, self.park):
             return first
+        if table is None and desk.studio.simulated:
+            return Next("New messy table", "Or press Look, to tidy it as it is.", desk.new_mess)
         if not table or not table.scene or not self.current:
             return Next(
                 "Look", "The table may have changed since the camera last looked.", self.look

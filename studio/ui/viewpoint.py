@@ -34,7 +34,7 @@ class Viewpoint:
                 lens,
             )
         if name == "top":
-            return cls(np.array([0.45, 0.08, 0.1]), 0, np.pi / 2, 0.48, None)
+            return cls(np.array([0.45, -0.02, 0.1]), 0, np.pi / 2, 0.52, None)
         if name == "side":
             return cls(np.array([0.5, 0.1, 0.27]), 0, 0, 0.6, None)
         return cls(np.array([0.44, 0.07, 0.28]), np.radians(-18), np.radians(22), 0.86)
