@@ -10,6 +10,7 @@ def in_the_window(project):
     import numpy as np
     from PySide6.QtCore import QEventLoop, Qt, QTimer
     from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QPushButton
 
     from studio.ui.launch import open_window
 
@@ -55,6 +56,9 @@ def in_the_window(project):
         preferring.click(piece.rect.centre)
         preferring.click(np.array([0.03, y]))
         until(lambda: idle() and preferring.story.ready)
+    if not preferring.story.preference:  # The left edge and a column are much the same.
+        asked = (b for b in window.findChildren(QPushButton) if b.isVisible() and "?" in b.text())
+        QTest.mouseClick(next(asked), Qt.MouseButton.LeftButton)
     press("Finish")
     window.close()
 
