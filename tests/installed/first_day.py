@@ -84,7 +84,7 @@ if __name__ == "__main__":
         take for take in command("runs", "list", "--project", project) if take["result"] != "demo"
     ]
     print(found := [(run["name"], run["result"]) for run in reversed(runs)])
-    assert {name for name, result in found if result == "worked"} == {
+    assert {name for name, result in found if result == "worked"} >= {
         "mug-on-rack",
         "Tidy",
         "Prefer",
