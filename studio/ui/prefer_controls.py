@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QHeaderView,
     QLineEdit,
     QSizePolicy,
@@ -23,17 +22,10 @@ from studio.ui.prefer_canvas import READINGS
 from studio.ui.preferring import Preferring
 from studio.ui.story import Story
 from studio.ui.theme import Theme
-from studio.ui.widgets import button, column, configured, label, row
+from studio.ui.widgets import button, column, combo, configured, label, row
 from studio.vpi.reading import CAPTIONS, RELATIONS
 
 _ATTRIBUTES: tuple[Attribute, ...] = ("colour", "shape", "category")
-
-
-def narrow_combo(name: str) -> QComboBox:
-    """It does not widen its panel to fit a long entry."""
-    combo = configured(QComboBox(), accessibleName=name, minimumContentsLength=6)
-    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return combo
 
 
 class Verdict(QWidget):
@@ -47,7 +39,7 @@ class Verdict(QWidget):
             library,
             theme,
         )
-        self.choice, self._words = narrow_combo("Preference"), label(role="muted", wrap=True)
+        self.choice, self._words = combo("Preference"), label(role="muted", wrap=True)
         self.name = configured(
             QLineEdit(),
             placeholderText="Name it, to use it again",
@@ -167,8 +159,8 @@ class MoveEditor(QWidget):
         super().__init__()
         self._story, self._strip = story, strip
         self.relation, self.target, self.ignored = (
-            narrow_combo("Relation"),
-            narrow_combo("Next to"),
+            combo("Relation"),
+            combo("Next to"),
             QCheckBox("Ignore"),
         )
         self.relation.addItems([each.replace("_", " ") for each in RELATIONS])

@@ -15,11 +15,11 @@ from studio.ui.filmstrip import Filmstrip, Odds
 from studio.ui.inspector import Workspace
 from studio.ui.library import Library
 from studio.ui.prefer_canvas import PreferCanvas
-from studio.ui.prefer_controls import MoveEditor, ThingList, Verdict, narrow_combo
+from studio.ui.prefer_controls import MoveEditor, ThingList, Verdict
 from studio.ui.prefer_steps import STEPS
 from studio.ui.preferring import Preferring
 from studio.ui.theme import Theme
-from studio.ui.widgets import action_button, column, panel, row
+from studio.ui.widgets import action_button, column, combo, panel, row
 
 
 class Sources(QWidget):
@@ -35,7 +35,7 @@ class Sources(QWidget):
             preferring,
             actions,
         )
-        self.source, self.reasoner = narrow_combo("Scene or sequence"), narrow_combo("Reasoner")
+        self.source, self.reasoner = combo("Scene or sequence"), combo("Reasoner")
         self.reasoner.addItems(["Built-in reasoner", "Language model…"])
         self.setLayout(row(self.source, self.reasoner))
         self._acts: list[Callable[[], object]] = []

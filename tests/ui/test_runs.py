@@ -132,6 +132,7 @@ def test_takes_are_reviewed_corrected_exported_and_tried_again(start, tmp_path, 
     operator.workspace("Runs")
 
     # A series waits for each confirmation, and takes the operator's verdict over its own.
+    operator.until(window.commands["Trial series…"].isEnabled)
     operator.press("Trial series…")
     (dialog := window.findChild(SeriesDialog)).trials.setValue(1)
     accept(operator, dialog)
