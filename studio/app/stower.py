@@ -183,7 +183,9 @@ class Stower:
             return Verdict("failed", f"It cannot be moved: {error.reason}."), scene
         if trouble := try_move(self._studio, job, prepared, stops):
             return Verdict("failed", f"It failed: {trouble}."), scene
-        return self._studio.verify(job, prepared, agreed.berth)
+        verdict, after = self._studio.verify(job, prepared, agreed.berth)
+        there = Verdict("worked", f"It is on the {agreed.berth.name}.")
+        return there if verdict.outcome == "worked" else verdict, after
 
 
 def _is_there(ware: Ware, scene: Scene) -> bool:
