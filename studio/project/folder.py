@@ -18,7 +18,6 @@ from studio.project.demos import read_demo
 from studio.project.recording import Files, Recording
 from studio.project.records import SkillRecord, as_json
 from studio.project.store import Store, children
-from studio.project.store import Stored as Stored
 from studio.project.stream_reader import mend
 from studio.project.streams import STREAMS
 from studio.project.takes import REVIEW, RUN, Review, RunRecord, StoredRun
