@@ -50,7 +50,7 @@ class Operator:
             return [
                 b
                 for b in self.window.findChildren(QPushButton)
-                if b.isVisible() and b.text().startswith(text)
+                if b.isVisible() and b.width() and b.text().startswith(text)
             ]
 
         self.until(found)
