@@ -50,8 +50,8 @@ def regrasp(
     joints: Array,
     width: float,
     others: Sequence[SceneObject],
-) -> Generator[str, None, tuple[Goal, Plan, Plan] | None]:
-    """A goal on the table from which the errand can be done, its plan, and the plan after that."""
+) -> Generator[str, None, tuple[tuple[Placement, ...], Plan, Plan] | None]:
+    """Places on the table from which the errand may be done, the plan to one, and the plan after."""
     planner, ways = compute.planner, _set_downs(compute, solution, others)
     skill = yield from compute.encoded(errand.recipe)
     for _ in range(TRIES):
@@ -69,7 +69,8 @@ def regrasp(
         second = skill.solved(lying.points, on_table=True).goal(lying, errand.fixture, errand.force)
         try:
             home, opening = compute.robot.home, plan.grasp.opening
-            return first, plan, (yield from planner.pick_and_place(second, home, opening, others))
+            then = yield from planner.pick_and_place(second, home, opening, others)
+            return first.placements, plan, then
         except PlanError:
             ways = [way for way in ways if way.source != plan.placement.source]
     return None

@@ -1,7 +1,7 @@
 """Takes a solved object to its fixture: directly, or by first putting it down another way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,7 +65,9 @@ def plan(
         )
         if found is None:
             raise
-    first, moves, then = found
+    ways, moves, then = found
+    # The scene knows its objects by identity, so the goal must not come from another process.
+    first = replace(goal, placements=ways)
     prepared = Prepared(studio.rehearsed(job, moves, others), scene, first)
     return Route(errand, prepared, sure, "regrasp", then)
 
