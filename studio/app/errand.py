@@ -51,7 +51,7 @@ def regrasp(
     width: float,
     others: Sequence[SceneObject],
 ) -> Generator[str, None, tuple[tuple[Placement, ...], Plan, Plan] | None]:
-    """Places on the table from which the errand may be done, the plan to one, and the plan after."""
+    """Places on the table from which the errand may be done, the plan to one, and the next."""
     planner, ways = compute.planner, _set_downs(compute, solution, others)
     skill = yield from compute.encoded(errand.recipe)
     for _ in range(TRIES):
