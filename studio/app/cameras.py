@@ -15,7 +15,7 @@ from studio.devices.drivers import driver
 from studio.motion.robot import load_robot
 from studio.sim.cameras import Mirror, SimCamera
 from studio.sim.shape import Item, Snapshot
-from studio.sim.stereo import calibration_error, stereo_depth
+from studio.sim.stereo import calibration_error, stereo_colour, stereo_depth
 
 
 class Cameras:
@@ -94,7 +94,8 @@ class Cameras:
         frame = replace(
             camera, calibration=replace(lens, pose=lens.pose @ self._errors[lens.name])
         ).capture()
-        return replace(frame, depth=stereo_depth(frame.depth, lens.focal[0], self._noise))
+        depth = stereo_depth(frame.depth, lens.focal[0], self._noise)
+        return replace(frame, depth=depth, colour=stereo_colour(frame.colour, self._noise))
 
     def _camera(self, device: Device) -> Camera:
         if device not in self._open:

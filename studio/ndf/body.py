@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from studio.core.arrays import Array
+from studio.core.pose import Pose
 from studio.core.registration import normals_of
 from studio.ndf.field import ObjectField
 
@@ -35,6 +36,11 @@ class Body:
     def whole(self) -> Array:
         """Every point, observed or predicted."""
         return np.vstack([self.seen, self.points[len(self.points) - self.guessed :]])
+
+    def round(self, peg: Pose) -> Array:
+        """`whole`, less what is merely predicted to lie in a peg's way. Its fit weighed that."""
+        aside = np.linalg.norm(peg.inverse().apply(self.whole)[:, 1:], axis=1)
+        return np.asarray(self.whole[(np.arange(len(aside)) < len(self.seen)) | (aside > 0.012)])
 
 
 def _projected(field: ObjectField, points: Array) -> tuple[Array, Array, Array]:

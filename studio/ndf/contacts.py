@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 from scipy.spatial import KDTree
 
 from studio.core.arrays import Array, unit
@@ -18,6 +19,8 @@ from studio.ndf.queries import gaussian_points
 
 SAG = 0.035  # radians by which an object may tip in the hand, on its way to a surface
 _TIGHT = 0.01  # With less room than this round its axis, a peg looks for more.
+_NARROWEST = 0.005  # Less room than this is no hole.
+_OPEN = 0.9  # radians: a ring with a wider gap is no ring
 _LEANS = np.vstack([np.zeros(2), gaussian_points(40, 2)])
 
 
@@ -50,17 +53,28 @@ def _unheld(peg: Pose, points: Array) -> float:
     """A misfit for the gap, if there is one, in the ring that the points make round a peg."""
     local = peg.inverse().apply(points)
     loop = local[(np.abs(local[:, 0]) < 0.03) & (np.linalg.norm(local[:, 1:], axis=1) < 0.075)]
-    return 0.01 * max(widest_gap(loop[:, 1:]) - 0.9, 0)
+    return 0.01 * max(widest_gap(loop[:, 1:]) - _OPEN, 0)
 
 
-def _wider(peg: Pose, points: Array, room: float) -> Pose:
-    """The widest part of the same hole. Its free disc overlaps this one, so no bar lies between."""
-    steps = np.linspace(-0.012, 0.012, 25)
-    spots = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-    rooms = np.asarray(KDTree(peg.inverse().apply(points)[:, 1:]).query(spots)[0])
-    away = np.linalg.norm(spots, axis=1)
-    joined = away <= 0.8 * (room + np.minimum(rooms, _TIGHT))
-    return peg @ Pose.of((0, *spots[(joined * (np.minimum(rooms, _TIGHT) - 0.05 * away)).argmax()]))
+def _widest(peg: Pose, points: Array) -> Pose:
+    """The widest place near a peg that has a ring of points all round it."""
+    steps, local = np.linspace(-0.016, 0.016, 41), peg.inverse().apply(points)
+    spots = np.stack(np.meshgrid(steps, steps), axis=-1)
+    rooms = np.asarray(KDTree(local[:, 1:]).query(spots, k=3)[0]).mean(axis=-1)
+    scores = np.minimum(rooms, _TIGHT) - 0.01 * np.linalg.norm(spots, axis=-1)
+    peaks = scores == maximum_filter(scores, 3)
+    ring = local[(np.abs(local[:, 0]) < 0.03) & (np.linalg.norm(local[:, 1:], axis=1) < 0.045), 1:]
+    best = (s for s in spots[peaks][np.argsort(-scores[peaks])] if widest_gap(ring - s) < _OPEN)
+    return peg @ Pose.of((0, *next(best, (0, 0))))
+
+
+def _matter(body: Body) -> Array:
+    """All that was seen, doubted or not, and what is predicted where the network was right."""
+    observed, guesses = np.vstack([body.seen, body.doubted]), body.whole[len(body.seen) :]
+    trusted = np.asarray(KDTree(body.doubted).query(guesses, k=[5])[0])[:, 0] > 0.025
+    # Cameras see a thing on a table from above, and not how thick its bars are.
+    undersides = [observed - [0, 0, 0.002]] * body.on_table
+    return np.vstack([observed, guesses[trusted], *undersides])
 
 
 @dataclass(frozen=True)
@@ -79,18 +93,19 @@ class Peg:
 
     def fit(self, pose: Pose, body: Body) -> Fit:
         # Clear even of doubted points if that leaves most of the room. If not, they are a web.
-        everything = np.vstack([body.whole, body.doubted])
+        everything = _matter(body)
         careful, room = self._roomiest(pose, everything)
-        if room < _TIGHT:
-            other, more = self._roomiest(_wider(careful, everything, room), everything)
-            if more > room and not _unheld(other, body.points):
-                careful, room = other, more
+        if room < _TIGHT or _unheld(careful, everything):
+            start = _widest(Pose.of(pose.position, careful.rotation), everything)
+            other, more = self._roomiest(start, everything)
+            if more > _NARROWEST + 0.001 and not _unheld(other, everything):
+                return Fit(other, max(0.009 - more, 0))
         if room < 0.9 * self.clearance and len(body.doubted):
             bold, more = self._roomiest(pose, body.whole)
             if room < max(0.7 * min(more, self.clearance), 0.006):
                 careful, room = bold, more
         unheld = _unheld(careful, body.points)
-        if room < 0.005 or unheld:
+        if room < _NARROWEST or unheld:
             # No way through shows. The middle of a web is the best guess, or else the descriptors'.
             web = pose.inverse().apply(body.doubted)
             careful = pose

@@ -114,7 +114,7 @@ class EncodedSkill:
         return Solution(
             ranked,
             spares,
-            body.whole,
+            body.round(anchor.pose) if self.recipe.contact == "peg" else body.whole,
             backs,
             body.middle,
             queries,

@@ -7,6 +7,7 @@ import numpy as np
 
 from studio.core.arrays import Array
 from studio.core.convex import Convex
+from studio.core.pose import Pose
 
 _NEAR, _LEAST_POINTS, _STEP = 0.007, 100, 1e-4
 
@@ -26,8 +27,8 @@ def denoised(depth: Array, noise: float) -> Array:
     return np.where(depth > 0, smooth, 0).astype(np.float32)
 
 
-def aligned(points: Array, solids: Sequence[Convex]) -> Array:
-    """One view's points, slid and turned on the table to fit the fixtures' `solids`."""
+def alignment(points: Array, solids: Sequence[Convex]) -> Pose:
+    """The slide and turn on the table that fits one view's points to the fixtures' `solids`."""
 
     def gaps(spots: Array) -> Array:
         return np.asarray(np.min([solid.distance(spots, 2 * _NEAR) for solid in solids], axis=0))
@@ -38,7 +39,7 @@ def aligned(points: Array, solids: Sequence[Convex]) -> Array:
 
     sample = points[::3]
     if not solids or len(sample := sample[np.abs(gaps(sample)) < _NEAR]) < _LEAST_POINTS:
-        return points
+        return Pose()
     middle, change = sample.mean(axis=0), np.zeros(3)
     for _ in range(4):
         moved = sample + levers(sample) @ change
@@ -52,4 +53,5 @@ def aligned(points: Array, solids: Sequence[Convex]) -> Array:
         change -= np.linalg.solve(
             rows.T * weights @ rows + prior, rows.T * weights @ off + prior @ change
         )
-    return np.asarray(points + levers(points) @ change)
+    x, y, turn = change
+    return Pose.of(middle + np.array([x, y, 0])) @ Pose.turn((0, 0, 2 * turn)) @ Pose.of(-middle)

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from studio.core.arrays import Array, thin
+from studio.core.arrays import Array, Mask, thin
 from studio.core.convex import Convex
-from studio.core.frame import Frame
+from studio.core.frame import Calibration, Frame
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
-from studio.perception.denoising import aligned, denoised
+from studio.perception.denoising import alignment, denoised
+from studio.perception.gaps import find_gaps, in_gaps
 
 VOXEL = 0.002
 TABLE_MARGIN = 0.003
@@ -25,17 +27,34 @@ LINK = 0.011  # Points closer than this belong to the same object.
 MIN_POINTS, LEAST_SPECK = 80, 15
 
 
-def table_heights(points: Array) -> Array:
-    """Each point's height over the table's plane, refitted to the points near z = 0."""
-    design = np.c_[points[:, :2], np.ones(len(points))]
-    sample, heights = design[::37], points[::37, 2]
+def levelling(points: Array) -> Pose:
+    """The small motion that lays the plane of the points near z = 0 on z = 0."""
+    heights = points[::37, 2]
+    sample = np.c_[points[::37, :2], np.ones(len(heights))]
     plane = np.zeros(3)
     for band in (0.012, 0.004, 0.002):
         flat = np.abs(heights - sample @ plane) < band
         if flat.sum() > 50:
             plane = np.linalg.lstsq(sample[flat], heights[flat])[0]
-    over: Array = points[:, 2] - design @ plane
-    return over
+    return Pose.of((0, 0, -plane[2])) @ Pose.turn((-plane[1], plane[0], 0))
+
+
+def table_heights(points: Array) -> Array:
+    """Each point's height over the table, as these points show it."""
+    return levelling(points).apply(points)[:, 2]
+
+
+def _is_fragment(piece: Array, group: Array) -> bool:
+    """Shadows cut off the floor of a mug, and its own body may hide where its handle joins it."""
+    middle, share = piece.mean(axis=0), len(piece) / len(group)
+    low, high = group.min(axis=0) - [0, 0, 0.03], group.max(axis=0)
+    slack = 0.02 if share < 0.05 else -0.005
+    if len(piece) > 3 and (middle > low - slack).all() and (middle < high + slack).all():
+        return True
+    in_the_air = group[:, 2].min() + 0.008 < piece[:, 2].min() < high[2]
+    if len(piece) < LEAST_SPECK or share > 0.2 or not in_the_air:
+        return False
+    return bool(np.min(KDTree(piece).query(group, distance_upper_bound=0.02)[0]) < 0.02)
 
 
 def split(points: Array, least: int = MIN_POINTS) -> list[Array]:
@@ -50,12 +69,8 @@ def split(points: Array, least: int = MIN_POINTS) -> list[Array]:
     pieces = np.split(points[order], np.flatnonzero(np.diff(labels[order])) + 1)
     groups: list[Array] = []
     for piece in sorted(pieces, key=len, reverse=True):
-        # Shadows cut off the floor of a mug, or a bit of its handle: rejoin such fragments.
-        middle = piece.mean(axis=0)
         for index, group in enumerate(groups):
-            low, high = group.min(axis=0) - [0, 0, 0.03], group.max(axis=0)
-            slack = 0.02 if len(piece) < 0.05 * len(group) else -0.005
-            if len(piece) > 3 and (middle > low - slack).all() and (middle < high + slack).all():
+            if _is_fragment(piece, group):
                 groups[index] = np.vstack([group, piece])
                 break
         else:
@@ -85,26 +100,38 @@ def _noise(heights: Array) -> float:
     return -float(np.median(below)) if len(below) else 0.0
 
 
-def raised(frame: Frame) -> tuple[Array, float]:
-    """One view's points that stand clear of the table, and how noisy its depth is."""
-    points = frame.points()
+class _View(NamedTuple):
+    points: Array  # those that stand clear of the table
+    lens: Calibration
+    gaps: Mask | None = None  # Only noisy depth needs them.
+
+
+def _view(frame: Frame, solids: Sequence[Convex]) -> _View:
+    """Noisy depth is cleaned, and the table and the `solids` show some of its calibration error."""
+    points, lens = frame.points(), frame.calibration
     heights = table_heights(points)
-    if (noise := _noise(heights)) > NOISY:
-        points = replace(frame, depth=denoised(frame.depth, 2 * noise)).points()
-        heights = table_heights(points)
-        points[:, 2] = heights  # The table shows that much of the camera's calibration error.
-    return points[heights > TABLE_MARGIN + 4 * _noise(heights)], noise
+    if (noise := _noise(heights)) <= NOISY:
+        return _View(points[heights > TABLE_MARGIN + 4 * noise], lens)
+    depth = denoised(frame.depth, 2 * noise)
+    points, read = replace(frame, depth=depth).points(), depth > 0
+    points, over = (level := levelling(points)).apply(points), np.zeros_like(read)
+    over[read] = points[:, 2] > TABLE_MARGIN + 4 * _noise(points[:, 2])
+    shift = alignment(points := points[over[read]], solids)
+    lens = replace(lens, pose=shift @ level @ lens.pose)
+    return _View(shift.apply(points), lens, find_gaps(frame.colour, read & ~over, over))
 
 
 def segment(
     frames: Sequence[Frame], cell: Workcell, arm: Sequence[tuple[Pose, Convex]]
 ) -> tuple[tuple[SceneObject, ...], tuple[SceneObject, ...]]:
     """The objects over the table, and for a live arm, the specks that are too small to be one."""
-    views, noises = zip(*map(raised, frames), strict=True)
-    if noisy := max(noises) > NOISY:
-        solids = [solid for fixture in cell.fixtures.values() for solid in fixture.solids]
-        views = tuple(aligned(view, solids) for view in views)
-    points = loose_points(np.vstack(views), cell, arm, SLACK * noisy)
+    solids = [solid for fixture in cell.fixtures.values() for solid in fixture.solids]
+    views = [_view(frame, solids) for frame in frames]
+    noisy = any(view.gaps is not None for view in views)
+    points = loose_points(np.vstack([view.points for view in views]), cell, arm, SLACK * noisy)
+    for _, lens, gaps in views:
+        if gaps is not None:
+            points = points[~in_gaps(points, lens, gaps)]
     groups, specks = split(points, MIN_POINTS * (1 + noisy)), []
     if cell.live:
         taken = KDTree(np.vstack([np.zeros((0, 3)), *groups]))

@@ -4,13 +4,14 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from studio.core.arrays import Array, unit
+from studio.core.arrays import Array, Image, unit
 from studio.core.pose import Pose
 
 BASELINE = 0.05
 DISPARITY_NOISE = 0.06  # pixels: 1.5 mm at 0.8 m, with a focal length of 500
 WINDOW = 7  # of the matcher, in pixels
 CALIBRATION_ERROR = 0.003
+COLOUR_ERROR, COLOUR_NOISE = 0.5, 4  # pixels out of register with the depth; levels of 255
 _EDGE = 0.6  # a step in disparity, in pixels
 
 
@@ -41,6 +42,14 @@ def stereo_depth(depth: Array, focal: float, rng: Generator) -> Array:
     dull = _blotches(shape, 10, rng) + 0.8 * edge > 1.75
     valid = (disparity > scale / 4) & ~hidden & ~dull
     return np.where(valid, (scale / np.maximum(disparity, 1e-3)).round(3), 0).astype(np.float32)
+
+
+def stereo_colour(colour: Image, rng: Generator) -> Image:
+    """The picture of the colour lens, once it is laid over the depth: shifted, soft and grainy."""
+    shift = COLOUR_ERROR * unit(rng.normal(size=2))
+    moved = ndimage.shift(colour.astype(np.float32), (*shift, 0), order=1, mode="nearest")
+    grain = COLOUR_NOISE * rng.standard_normal(colour.shape, dtype=np.float32)
+    return np.asarray((moved + grain).clip(0, 255), dtype=np.uint8)
 
 
 def calibration_error(reach: float, rng: Generator) -> Pose:

@@ -1,0 +1,64 @@
+import numpy as np
+from scipy.spatial import KDTree
+
+from studio.app.job import Job
+from studio.app.sight import Sight
+from studio.perception.gaps import find_gaps
+from studio.perception.segmentation import split
+from studio.sim.procedural import generate
+from studio.sim.shape import Item
+from studio.sim.truth import find_loop
+from tests.helpers import ROOMY_MUG, standing
+
+TABLE, BLUE = (180, 170, 160), (40, 90, 200)
+BODY, HOLE = np.s_[40:80, 40:80], np.s_[55:62, 70:77]
+
+
+def gaps_in(body_colour, trim=None):
+    """A square thing with a small hole, which the depth does not show."""
+    colour, over = np.full((120, 120, 3), TABLE, np.uint8), np.zeros((120, 120), bool)
+    colour[BODY], over[BODY] = body_colour, True
+    if trim:
+        colour[50:67, 65:80] = trim
+    colour[HOLE] = TABLE
+    return find_gaps(colour, ~over, over)
+
+
+def test_the_table_shows_through_a_hole_that_the_depth_has_bridged():
+    gaps = gaps_in(BLUE)
+    assert gaps[HOLE].all()
+    assert gaps.sum() == gaps[HOLE].size
+
+
+def test_a_thing_of_the_tables_own_colour_stays_whole_even_where_it_is_patterned():
+    assert not gaps_in(TABLE).any()
+    assert not gaps_in(TABLE, trim=BLUE).any()
+
+
+def test_stereo_cameras_leave_a_small_handle_open(studio):
+    shape = generate("mug", ROOMY_MUG)
+    shape = shape.scaled(0.007 / find_loop(shape.mesh).radius)
+    item, hole = (
+        Item(shape, standing("mug", ROOMY_MUG, heading=0.8).pose),
+        find_loop(shape.mesh).frame.position,
+    )
+    studio.set_table(Job(), [item])
+    try:
+        for seed in range(3):
+            studio.sight.call(Job(), Sight.use_stereo, seed)
+            seen = KDTree(studio.observe(Job()).objects[0].points)
+            assert seen.query(item.pose.apply(hole))[0] > 0.005
+    finally:
+        studio.sight.call(Job(), Sight.use_stereo, None)
+
+
+def test_a_handle_cut_off_by_its_mug_is_rejoined_but_a_small_neighbour_is_not():
+    def block(low, high):
+        return np.mgrid[
+            tuple(slice(a, b, 0.003) for a, b in zip(low, high, strict=True))
+        ].T.reshape(-1, 3)
+
+    body = block((0, 0, 0.003), (0.04, 0.04, 0.08))
+    beside = block((0.056, 0.01, 0.003), (0.08, 0.025, 0.04))
+    assert len(split(np.vstack([body, beside]))) == 2
+    assert len(split(np.vstack([body, beside + np.array([0, 0, 0.02])]))) == 1
