@@ -1,6 +1,7 @@
 """Lays one set of points over another."""
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
@@ -17,23 +18,33 @@ def normals_of(tree: KDTree, points: Array, neighbours: int = 10) -> tuple[Array
 
 
 def register(
-    points: Array, onto: KDTree, start: Pose, reach: float, rounds: int = 8
+    points: Array,
+    onto: KDTree,
+    start: Pose,
+    reach: float,
+    rounds: int = 8,
+    tether: tuple[Pose, Array] | None = None,
 ) -> tuple[Pose, float]:
     """The motion that carries `points` onto a surface, and the mean gap that is left.
 
     Point-to-plane ICP from `start`. Pairs over `reach` apart are ignored, and that narrows as it
     goes. It is damped, so a motion that the surface cannot show, such as a bottle's spin, stays 0.
+    A `tether` resists its frame's shift along each of its axes, as that share of the points would.
     """
     motion = start
+    frame, resistance = tether or (Pose.of(points.mean(axis=0)), np.zeros(3))
+    spring = block_diag(frame.rotation * resistance @ frame.rotation.T, np.zeros((3, 3)))
     for limit in np.geomspace(reach, min(reach, 0.005), rounds):
-        moved = motion.apply(points)
+        moved, pivot = motion.apply(points), motion.apply(frame.position)
         gaps, nearest = map(np.asarray, onto.query(moved))
-        middle, partners = moved.mean(axis=0), onto.data[nearest]
+        partners = onto.data[nearest]
         normals, weights = normals_of(onto, partners)[0], 1 / (1 + (2 * gaps / limit) ** 4)
-        rows = np.c_[normals, np.cross(moved - middle, normals) / 0.05]
-        pulls = ((partners - moved) * normals).sum(axis=1)
-        stiffness = rows.T * weights @ rows + 0.003 * (weights.sum() + 1) * np.eye(6)
-        shift, turn = np.linalg.solve(stiffness, rows.T * weights @ pulls).reshape(2, 3)
+        rows = np.c_[normals, np.cross(moved - pivot, normals) / 0.05]
+        weighted = rows.T * weights / (weights.sum() + 1)
+        pull = weighted @ ((partners - moved) * normals).sum(axis=1)
+        pull -= spring[:, :3] @ (pivot - frame.position)
+        stiffness = weighted @ rows + spring + 0.003 * np.eye(6)
+        shift, turn = np.linalg.solve(stiffness, pull).reshape(2, 3)
         rotation = Rotation.from_rotvec(turn / 0.05).as_matrix()
-        motion = Pose.of(middle + shift - rotation @ middle, rotation) @ motion
+        motion = Pose.of(pivot + shift - rotation @ pivot, rotation) @ motion
     return motion, float(np.mean(np.minimum(gaps, reach)))

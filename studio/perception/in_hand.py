@@ -11,7 +11,10 @@ from studio.core.registration import register
 from studio.core.scene import SceneObject
 
 NOTICEABLE = 0.0015
-_REACH, _LEAST_POINTS, _MOST_POINTS = 0.03, 150, 500
+_REACH, _LEAST_POINTS, _MOST_POINTS = 0.03, 150, 800
+# The fingers push an object along y, but it hardly slides between them. Without this, one view of
+# a mug cannot tell a spin about its axis.
+_FRICTION = np.array([0.035, 0, 0.004])
 _SAGS = np.radians([25, -25, 50, -50])  # about the closing direction, which only friction resists
 
 
@@ -31,7 +34,7 @@ def seen_grasp(points: Array, grasp: Pose, hand: Pose, seen: Sequence[SceneObjec
     starts = [Pose()] + [
         grasp @ Pose.turn((0, sag, 0)) @ grasp.inverse() for sag in _SAGS if before > 0.008
     ]
-    fits = [register(sample, model, start, _REACH, rounds=10) for start in starts]
+    fits = [register(sample, model, start, _REACH, 10, (grasp, _FRICTION)) for start in starts]
     shift, after = min(fits, key=lambda fit: fit[1])
     moved = np.linalg.norm(shift.apply(sample) - sample, axis=1).max()
-    return shift @ grasp if moved > NOTICEABLE and after < min(0.9 * before, 0.006) else None
+    return shift @ grasp if moved > NOTICEABLE and after < min(0.97 * before, 0.006) else None

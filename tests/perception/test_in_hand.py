@@ -27,3 +27,10 @@ def test_a_shift_in_the_hand_is_measured(slip):
 def test_nothing_is_changed_without_evidence():
     assert look(GRASP) is None
     assert look(GRASP @ Pose.of((0.01, 0, 0)), MUG[:60]) is None
+
+
+def test_one_side_of_a_round_mug_is_not_taken_for_a_spin_between_the_fingers():
+    true = GRASP @ Pose.turn((0, 0, 0.2))
+    side = MUG[MUG[:, 1] > 0.015]
+    error = (look(true, side) @ true.inverse()).apply(MUG) - MUG
+    assert np.linalg.norm(error, axis=1).max() < 0.002
