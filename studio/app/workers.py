@@ -10,6 +10,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
 
 from studio.app.children import Child
 from studio.app.job import Job
+from studio.app.memory import REST, give_back
 from studio.core.errors import StudioError, WorkerError
 
 P = ParamSpec("P")
@@ -68,10 +69,10 @@ def _answer(
 def _serve(connection: "Connection[Any, Any]", make: Callable[[], Service]) -> None:
     service = make()
     while True:
+        if not connection.poll(REST):
+            give_back()
         ticket, method, args, kwargs = connection.recv()
-        if (
-            ticket is None
-        ):  # Another service takes over, with the imports that this one has paid for.
+        if ticket is None:  # Another service takes over, with the imports that this one paid for.
             service.close()
             service = method()
         elif method is not None:  # else a cancellation

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from studio.app.job import Job
+from studio.app.memory import REST, give_back
 from studio.core.errors import CancelledError, StudioError
 
 T = TypeVar("T")
@@ -39,6 +40,9 @@ class Jobs(QObject):
         self.running: dict[str, Running] = {}
         self._closed = False
         self._posted.connect(self._run_posted, Qt.ConnectionType.QueuedConnection)
+        self._rest = QTimer(self, singleShot=True, interval=round(1000 * REST))
+        self._rest.timeout.connect(lambda: self.start("memory", "", lambda _: give_back()))
+        self.changed.connect(lambda: self._rest.stop() if self.shown() else self._rest.start())
 
     def post(self, action: Callable[[], object]) -> None:
         """Run `action` on the window's thread. Safe to call from any thread."""

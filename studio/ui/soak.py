@@ -28,7 +28,10 @@ from studio.ui.window import Window
 
 FROZEN, STUCK = 60, 120  # seconds
 PATIENT = 25  # how long the operator may wait for a job
-ROUND, EARNEST = 36, 8  # actions
+ROUND, EARNEST = 36, 10  # actions
+_SWITCHES = (
+    "Use the Panda", "Use the WidowX 200", "Open or create a project…", "Open the starter project",
+)  # fmt: skip
 _K = Qt.Key
 # The only actions that may set the arm going: anywhere, and then in certain workspaces.
 _ASKS = re.compile(
@@ -54,7 +57,9 @@ class Witness:
         self._asked_at, self._rested_at = -1.0, 0.0
         self._status: Status | None = None
         self._seen, self._seen_at, self._shown = object(), 0.0, set[object]()
-        self._reports = deque[Report]()
+        self._reports, self.switches = deque[Report](), Counter[str]()
+        desk.rebuilt.connect(lambda: self.switches.update([desk.studio.robot.name]))
+        window.library.opened.connect(lambda root: self.switches.update([root.name]))
         desk.studio.control.listeners.append(self._reports.append)
         desk.jobs.crashed.connect(self.crash)
         desk.jobs.changed.connect(self._count_jobs)
@@ -136,13 +141,19 @@ def _act(window: Window, monkey: Monkey, rng: Random, number: int) -> str:
     """Each round goes to the next workspace and mostly follows its steps, so that whole jobs get
     done. The rest of the round is anything at all."""
     desk, primary, commands = window.desk, window.inspector.primary, window.commands
-    rounds, step = divmod(number, ROUND)
+    (rounds, step), skill = divmod(number, ROUND), window.library.skill
     earnest, wanted = step < EARNEST, window.rail.actions()[rounds % len(window.workspaces)]
+    if not step and wanted.iconText() == "Solve" and not (skill and skill.stored):
+        return monkey.command([commands["Open the starter project"]])
     if (dialogs := monkey.dialogs) and rng.random() < 0.85 and step > 1:
         return monkey.answer(dialogs[-1])
     if step < 2 and not wanted.isChecked():
         ways_there = [commands["Use the Panda"], commands["Discard the take"]]
         return monkey.command([wanted] if wanted.isEnabled() else ways_there)
+    if step == 2 and rng.random() < 0.8:
+        return monkey.command([commands["New objects"]])
+    if step == ROUND - 1 and rng.random() < 0.25:
+        return monkey.command([commands[name] for name in _SWITCHES])
     remedies = [commands[name] for name in ("Resume", "Arm…")]
     ways: dict[Callable[[], str], int] = {
         monkey.control: 25,
@@ -209,7 +220,7 @@ def main(_: float, sandbox: str, minutes: str, seed: str, pace: str) -> None:
     monkey.leave()
     print(json.dumps({
         "actions": dict(places), "different_actions": len(kinds), "jobs": dict(witness.jobs),
-        "motions": witness.motions, "faults": witness.faults,
+        "motions": witness.motions, "switches": dict(witness.switches), "faults": witness.faults,
         "memory": _growth(memory[:, 0]), "window_memory": _growth(memory[:, 1]),
         "most_processes": int(memory[:, 2].max()),
     }), flush=True)  # fmt: skip
