@@ -87,6 +87,8 @@ class StatusBar(QStatusBar):
         self.cancel = button("Cancel", self._cancel)
         self.cancel.setStyleSheet("padding: 1px 8px;")
         self.setFixedHeight(28)
+        # Where there is no room for both, the running job is the one to read whole.
+        self._vitals.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.addWidget(self._vitals, 1)
         for widget in (self._job, self._progress, self.cancel):
             self.addPermanentWidget(widget)
@@ -145,4 +147,6 @@ class StatusBar(QStatusBar):
                 f"Hand {x}, {y}, {z} mm",
                 f"Fingers {round(1000 * status.width)} mm, {status.grip.value}",
             ]
-        self._vitals.setText("  " + "   ·   ".join(parts))
+        texts = ("  " + "   ·   ".join(parts[:count]) for count in range(len(parts), 0, -1))
+        width = self._vitals.fontMetrics().horizontalAdvance
+        self._vitals.setText(next((t for t in texts if width(t) < self._vitals.width()), ""))

@@ -31,6 +31,8 @@ from studio.ui.widgets import (
 
 _TIPS = "How unlike the demos it is; less is better", "How badly it fits the object's surface"
 
+_NO_FIT = 0.05  # A larger misfit is a penalty, as for a hand under the table, and no distance.
+
 
 class Candidates(QWidget):
     """Selecting a row shows that candidate in 3D."""
@@ -121,9 +123,8 @@ class Candidates(QWidget):
             self._listed = solution, role
             self.table.clear()
             for rank, c in enumerate(solution.candidates[role] if solution else ()):
-                QTreeWidgetItem(
-                    self.table, [str(rank + 1), f"{c.loss:.2f}", f"{1000 * c.misfit:.1f} mm"]
-                )
+                misfit = f"{1000 * c.misfit:.1f} mm" if c.misfit < _NO_FIT else "no fit"
+                QTreeWidgetItem(self.table, [str(rank + 1), f"{c.loss:.2f}", misfit])
         self._summary.setVisible(solution is not None)
         if solution is None:
             return
