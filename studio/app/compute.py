@@ -89,7 +89,10 @@ class Compute:
     ) -> Generator[str | float | Colouring | Iteration, None, Solution]:
         skill = yield from self.encoded(recipe)
         yield "Searching"
-        return (yield from skill.solve(cloud, on_table))
+        solution = yield from skill.solve(cloud, on_table)
+        if not on_table:
+            return solution
+        return solution.preferring(lambda grasp: self.planner.reaches(grasp.pose, grasp.room))
 
     def plan(
         self, goal: Goal | Push, joints: Array, width: float, others: Sequence[SceneObject]

@@ -16,7 +16,7 @@ from studio.core.goal import Goal
 from studio.core.plan import Plan
 from studio.core.scene import Scene, SceneObject
 from studio.ndf.solution import CONFIDENT, Choice, Role, Solution
-from studio.perception.verification import Verdict
+from studio.perception.verification import Verdict, stayed
 from studio.project.folder import Skill
 
 ALL_ROUND = 3  # With fewer views than this, a side of the object is hidden.
@@ -53,7 +53,14 @@ def plan(
     goal, sure = solution.goal(target, errand.fixture, errand.force, choices), solution.confidence
     chosen = any(choice != Choice() for choice in (choices or {}).values())
     if not chosen and sure < CONFIDENT and len(scene.frames) < ALL_ROUND:
-        return Route(errand, studio.plan(job, scene, turn_round(goal)), sure, "look")
+        try:
+            return Route(errand, studio.plan(job, scene, turn_round(goal)), sure, "look")
+        except PlanError as error:
+            raise PlanError(
+                f"It matches the demos poorly, and cannot be turned for a second look: "
+                f"{error.reason}. Turn it by hand, or pick a grasp to go on as it is.",
+                error.reason,
+            ) from error
     try:
         return Route(errand, studio.plan(job, scene, goal), sure)
     except PlanError:
@@ -118,7 +125,8 @@ def _found_again(studio: Studio, job: Job, done: Prepared, stops: int) -> tuple[
     for look in range(LOOKS):
         scene = studio.look_again(job, stops)
         gaps = {item: np.linalg.norm(item.points.mean(axis=0) - last) for item in scene.objects}
-        near = [o for o, gap in gaps.items() if gap < STRAYED and not _is_one_of(o, done.others)]
+        moved = [o for o in scene.objects if not any(stayed(o, old) for old in done.others)]
+        near = [o for o in moved if gaps[o] < STRAYED]
         if not near:
             raise MotionError("The object was not found where it was put down.")
         target = min(near, key=lambda item: gaps[item])
@@ -126,8 +134,3 @@ def _found_again(studio: Studio, job: Job, done: Prepared, stops: int) -> tuple[
             break
         last = target.points.mean(axis=0)
     return scene, target
-
-
-def _is_one_of(item: SceneObject, others: tuple[SceneObject, ...]) -> bool:
-    middle = item.points.mean(axis=0)
-    return any(np.linalg.norm(other.points.mean(axis=0) - middle) < 0.015 for other in others)

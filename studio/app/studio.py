@@ -292,7 +292,7 @@ class Studio(Station):
     def look_again(self, job: Job, stops: int) -> Scene:
         """After a move. Wrist cameras alone look round, unless Stop was pressed since `stops`."""
         self.pause(job, AFTERWARDS)
-        if around := all(camera.on_wrist for camera in self.cell.cameras):
+        if around := self.cell.wrist_only:
             self.require_no_stop(stops)
         return self.observe(job, around)
 

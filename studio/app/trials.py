@@ -74,8 +74,7 @@ def attempt(
     """
     stops, errand, quiet = studio.control.stops, placing.errand_of(studio, skill), job.quietly()
     job.report("Looking")
-    around = all(camera.on_wrist for camera in studio.cell.cameras)
-    if not (scene := studio.observe(quiet, around)).arm_clear:
+    if not (scene := studio.observe(quiet, studio.cell.wrist_only)).arm_clear:
         raise MotionError("The arm is in the cameras' way. Park it first.")
     target = lone_object(scene)
     job.report("Solving")

@@ -79,6 +79,11 @@ class Workcell:
     live: bool = False  # The arm must be armed, and its plans rehearsed and watched.
     stamp: str = ""  # changes with any of the above
 
+    @property
+    def wrist_only(self) -> bool:
+        """Whether the arm must move for the cameras to see the whole table."""
+        return all(camera.on_wrist for camera in self.cameras)
+
 
 def _solid(entry: dict[str, Any]) -> Convex:
     if "box" in entry:

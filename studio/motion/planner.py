@@ -14,6 +14,7 @@ from studio.core.goal import Goal, Grasp, Placement, Push
 from studio.core.plan import Close, Open, Plan, Step
 from studio.core.pose import Pose
 from studio.core.scene import SceneObject
+from studio.core.symmetry import GRIPPER_SYMMETRIES
 from studio.core.workcell import Workcell
 from studio.motion.collision import CollisionChecker, Obstacle, Surroundings
 from studio.motion.ik import straight_line
@@ -65,6 +66,15 @@ class Planner:
             return Plan((self._way.free(label, joints, end, width, around),))
         except PlanError as error:
             raise PlanError(f"The arm cannot go there: {error}.", str(error)) from error
+
+    def reaches(self, grasp: Pose, width: float) -> bool:
+        """Whether the hand, either way round, can be there and lift, in the empty workcell."""
+        for twin in GRIPPER_SYMMETRIES:
+            with suppress(PlanError):
+                joints = self._way.postures(grasp @ twin, self._robot.home)[0]
+                self._way.line(joints, np.array([0, 0, LIFTS[0][1]]), width, Surroundings())
+                return True
+        return False
 
     def pick_and_place(
         self,

@@ -1,6 +1,6 @@
 """What the solver reports. Free of torch, so that the window can hold it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import ClassVar, Literal, NamedTuple
@@ -20,6 +20,7 @@ CONFIDENT = 0.5
 # How much worse than the best a candidate may be and still be used without being picked.
 SLACK: dict[Role, float] = {"grasp": 0.6, "anchor": 0.2}
 SPARE_COST = 0.5
+ALIKE = 0.2
 MAX_SWING = np.radians(45)
 RELEASE_HEIGHT = 0.004  # over a surface
 
@@ -145,6 +146,14 @@ class Solution:
     def is_taught(self, grasp: Grasp) -> bool:
         ranked = self.candidates["grasp"]
         return grasp.source < len(ranked) and ranked[grasp.source].taught
+
+    def preferring(self, handy: Callable[[Candidate], bool]) -> "Solution":
+        """Round a rim all grasps are alike. If one about as good is `handy`, that comes first."""
+        grasps = self.candidates["grasp"]
+        alike = (grasp for grasp in grasps if grasp.score < grasps[0].score + ALIKE)
+        first = next(filter(handy, alike), grasps[0])
+        ranked = (first, *(grasp for grasp in grasps if grasp is not first))
+        return replace(self, candidates=self.candidates | {"grasp": ranked})
 
     def allowed(self, role: Role, choice: Choice) -> list[int]:
         """The ranks that the planner may use."""

@@ -30,14 +30,15 @@ def share_on(item: SceneObject, points: Array, within: float = UNMOVED) -> float
     return float(np.mean(KDTree(points).query(item.points[::10])[0] < within))
 
 
+def stayed(item: SceneObject, old: SceneObject) -> bool:
+    """Whether it is where an object of an earlier look was."""
+    return bool(np.linalg.norm(_middle(item.points) - _middle(old.points)) < UNMOVED)
+
+
 def verify(
     before: Scene, target: SceneObject, placed: Array, fixture: Fixture, after: Scene
 ) -> Verdict:
     """`placed` is where the target's points were meant to be when the hand let go."""
-
-    def stayed(item: SceneObject, old: SceneObject) -> bool:
-        return bool(np.linalg.norm(_middle(item.points) - _middle(old.points)) < UNMOVED)
-
     fresh = [
         item
         for item in after.objects

@@ -13,6 +13,8 @@ from studio.bench.tasks import TASKS, Truth
 from studio.bench.world import world_of
 from studio.core.errors import MotionError, PlanError, StoppedError
 from studio.core.pose import Pose
+from studio.motion.collision import CollisionChecker
+from studio.motion.planner import Planner
 from studio.ndf.solution import Choice
 from studio.sim.procedural import generate
 from studio.sim.shape import Item
@@ -84,3 +86,20 @@ def test_a_stop_between_the_two_moves_ends_the_job_even_if_it_is_resumed(studio,
     with pytest.raises(StoppedError):
         placing.execute(studio, Job(interrupt), replace(route, prepared=turn, detour="look"))
     assert_allclose(studio.report(JOB).status.joints, studio.robot.home, atol=0.01)
+
+
+def test_of_grasps_that_are_alike_the_first_is_one_that_the_arm_can_take(studio, mug_skill):
+    solution = solved(studio, mug_skill, standing("mug", ROOMY_MUG))[-1]
+    good, planner = (
+        solution.candidates["grasp"][0],
+        Planner(studio.cell, CollisionChecker(studio.cell)),
+    )
+    under_the_shelf = Pose.of((0.46, -0.42, 0.08), good.pose.rotation)
+
+    def first(lead):
+        grasps = replace(good, pose=under_the_shelf, score=good.score - lead), good
+        offered = replace(solution, candidates=solution.candidates | {"grasp": grasps})
+        return offered.preferring(lambda each: planner.reaches(each.pose, each.room)).best("grasp")
+
+    assert first(lead=0.05) is good.pose
+    assert first(lead=0.5) is under_the_shelf
