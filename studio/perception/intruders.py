@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from studio.core.arrays import Array, Mask, thin
+from studio.core.berths import pegs
 from studio.core.frame import Frame
 from studio.core.plan import Expected
 from studio.core.workcell import Workcell
@@ -35,7 +36,8 @@ def _swings(cell: Workcell, expected: Expected) -> Iterator[tuple[Array, float]]
         gaps = np.min([solid.distance(points, KNOWN) for solid in fixture.solids], axis=0)
         if gaps.min() < KNOWN:
             reach = np.linalg.norm(points - (pivot := points[gaps.argmin()]), axis=1)
-            down = -fixture.anchor.rotation @ fixture.approach
+            peg = min(pegs(fixture), key=lambda each: np.linalg.norm(each.anchor.position - pivot))
+            down = -peg.anchor.rotation @ peg.approach
             for share in (0, 0.5, 1):
                 yield pivot + share * down, float(reach[reach <= across].max()) + KNOWN
 

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from studio.core.berths import pegs
 from studio.core.plan import Expected
 from studio.core.pose import Pose
 from studio.motion.ik import postures
@@ -25,3 +26,15 @@ def test_a_mug_may_swing_round_its_peg_but_nothing_may_come_beside_that(cell, ro
     ahead = np.array(postures(robot, hand, robot.home)[:1])
     assert lookout.is_clear([], lately, ahead)
     assert lookout.is_clear([SimpleNamespace(points=lambda: seen)], lately, ahead) == clear
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_a_mug_may_slide_down_either_peg(cell, robot, index):
+    peg = pegs(cell.fixtures["rack"])[index].anchor
+    expected = Expected(cube(0, 0.05), cube(peg.apply((0.04, 0, -0.03)), 0.05))
+    seen = cube(peg.apply((-0.075, 0.045, 0.01)), 0.04)
+    hand = Pose.from_axes(seen.mean(axis=0) + np.array([0, 0, 0.03]), (1, 0, 0), (0, 0, -1))
+    lookout, lately = Lookout(cell, robot, expected), [(robot.home, 0.08)]
+    ahead = np.array(postures(robot, hand, robot.home)[:1])
+    assert lookout.is_clear([], lately, ahead)
+    assert lookout.is_clear([SimpleNamespace(points=lambda: seen)], lately, ahead)
