@@ -31,6 +31,14 @@ class Job:
         part._cancelled = self._cancelled
         return part
 
+    def between(self, start: float, end: float) -> "Job":
+        """For a part of this job, whose progress runs from one of its shares to another."""
+        part = self.quietly()
+        part.report = lambda item: self.report(
+            start + item * (end - start) if isinstance(item, float) else item
+        )
+        return part
+
     def check(self) -> None:
         if self.cancelled:
             raise CancelledError("Cancelled.")

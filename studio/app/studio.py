@@ -232,7 +232,12 @@ class Studio(Station):
             end = [step.label for step in steps].index(label) + 1 if label else len(steps)
             self.require_no_stop(stops)
             part = Run(replace(prepared.plan, steps=steps[done:end]))
-            self.run(job, part, prepared.expected, None if done else prepared.scene)
+            shares = (
+                Plan(steps[:count]).duration / prepared.plan.duration for count in (done, end)
+            )
+            self.run(
+                job.between(*shares), part, prepared.expected, None if done else prepared.scene
+            )
             if label:
                 prepared, done = self._corrected(job, prepared, end), end
 

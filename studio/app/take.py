@@ -66,8 +66,13 @@ class Take:
             return "The object slipped, so its place is no longer known. Re-record."
         if self.carry.grasp is None:
             return "Grasp the object first."
-        if not (self.carry.release and self._site):
+        if not self.carry.release:
             return f"Bring the object to the {self.fixture.name}, and let go of it there."
+        if not self._site:
+            return (
+                f"It was let go away from the {self.fixture.name}. "
+                "Grasp it again, or if it fell, re-record."
+            )
         return ""
 
     def points(self) -> Array:

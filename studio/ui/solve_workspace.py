@@ -13,6 +13,7 @@ from studio.ui.desk import Desk
 from studio.ui.field_panel import FieldPanel
 from studio.ui.field_view import FieldView
 from studio.ui.inspector import Workspace
+from studio.ui.jobs import TABLE
 from studio.ui.library import Library
 from studio.ui.panes import Panes
 from studio.ui.plots import JOINT_COLOURS, Plot
@@ -98,7 +99,7 @@ class PlanTimeline(Scrubbed):
                 "The plan appears here, before anything moves.",
             ),
         )
-        self._solving, self._view = solving, view
+        self._solving, self._view, self._jobs = solving, view, desk.jobs
         self._plan: Plan | None = None
         self.slider.valueChanged.connect(self._scrub)
         view.redrawn.connect(self._refresh)
@@ -121,8 +122,9 @@ class PlanTimeline(Scrubbed):
         self._mark(self._view.time)
 
     def _on_report(self, report: Report) -> None:
-        if self._plan and self._solving.executing and report.status.busy:
-            self._mark(round(4 * report.status.progress * self._plan.duration) / 4)
+        job = self._jobs.running.get(TABLE)
+        if self._plan and self._solving.executing and report.status.busy and job:
+            self._mark(round(4 * (job.progress or 0) * self._plan.duration) / 4)
 
     def _mark(self, time: float | None) -> None:
         plan = self._plan

@@ -47,7 +47,8 @@ class Teaching(QObject):
     def next(self) -> Next:
         if take := self.take:
             step = 2 if take.carry.grasp is None else 3 if take.missing else 4
-            hint = f"{take.missing} {_HOW[step - 2] * (not take.carry.slipped)}".strip()
+            astray = step == 3 and not take.carry.holding
+            hint = f"{take.missing} {_HOW[step - 2] * (not astray)}".strip()
             return Next("Keep", hint, None if take.missing else self.keep, step)
         if self._library.skill is None:
             return Next("Start a take", "Make a skill first, with the + button above.")

@@ -40,7 +40,10 @@ def prepare(studio, skill, items):
 def test_each_starter_skill_does_its_task_and_leaves_a_bystander_alone(studio, name):
     items = [standing(TASKS[name].kind, 2, heading=1), standing("box", 1, 0.62, 0.19)]
     prepared, fixture = prepare(studio, Project(STARTER).skill(name), items)
-    studio.execute(JOB, prepared)
+    studio.execute(Job((told := []).append), prepared)
+    shares = [item for item in told if isinstance(item, float)]
+    assert shares[-1] > 0.98
+    assert np.diff(shares).min() > -0.1  # A corrected path may be a little longer.
     assert studio.verify(JOB, prepared, fixture)[0].outcome == "worked"
     assert Truth(TASKS[name], items[0].shape, 0.08).is_done(world_of(studio), fixture)
     assert_allclose(studio.report(JOB).poses[1].matrix, items[1].pose.matrix, atol=0.002)
