@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from studio.core.piece import hex_colour
@@ -49,6 +49,9 @@ class PreferCanvas(QWidget):
                 return
             sketch = Sketch(painter, lens, self._theme)
             sketch.picture(table.picture, table.view)
+            if not table.pieces and not table.fixed:
+                painter.setPen(QColor("#20242a"))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "The mat is empty.")
             for index, layout in enumerate(preferring.layouts.values()):
                 for piece in filter(None, map(table.named, preferring.waiting(layout))):
                     target, several = layout.targets[piece.name], len(preferring.layouts) > 1

@@ -22,7 +22,7 @@ from studio.ui.prefer_canvas import READINGS
 from studio.ui.preferring import Preferring
 from studio.ui.story import Story
 from studio.ui.theme import Theme
-from studio.ui.widgets import button, column, combo, configured, label, row
+from studio.ui.widgets import button, column, combo, configured, label, row, when_empty
 from studio.vpi.reading import CAPTIONS, RELATIONS
 
 _ATTRIBUTES: tuple[Attribute, ...] = ("colour", "shape", "category")
@@ -128,6 +128,7 @@ class ThingList(QTreeWidget):
         self.doubleClicked.connect(lambda index: self.edit(index) if index.column() else None)
         self.itemChanged.connect(self._on_edit)
         story.read.connect(self._fill)
+        when_empty(self, "The objects in the picture are listed here.")
 
     def _on_edit(self, item: QTreeWidgetItem, column: int) -> None:
         number, value = int(item.text(0)), item.text(column).strip()[:MAX_NAME]

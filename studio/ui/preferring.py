@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from time import monotonic
 
 from PySide6.QtCore import QObject, Signal
 
@@ -148,7 +149,7 @@ class Preferring(QObject):
 
         def on_partial(item: object) -> None:
             if isinstance(item, Tabletop):
-                self.moves.table = item
+                self.moves.table, desk.looked_at = item, monotonic()
             elif isinstance(item, dict):
                 self.verdicts = item
             self.changed.emit()

@@ -7,6 +7,7 @@ likelihood here is a ratio to that of moves at random, which is an eleventh hypo
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 from scipy.special import expit, logsumexp
@@ -171,12 +172,16 @@ def infer(seen: Seen) -> tuple[dict[Preference, float], Preference | None]:
 
 
 def settled(seen: Seen, name: Preference) -> frozenset[int]:
-    """The objects that are already where the preference wants them."""
+    """The objects that are already where the preference wants them.
+
+    The widest reading of a region is for what the operator put there, not for what lay there.
+    """
     seen = seen.in_play()
     if not seen.places[-1] or (rule := _rule(seen, name)) is None:
         return frozenset()
     fits = _fits(rule, _shares(seen, seen.places[-1]))
     variant = (_log_odds(seen, name, rule) + 0.01 * fits.sum(axis=1)).argmax()
-    return frozenset(
-        number for number, fit in zip(seen.places[-1], fits[variant], strict=True) if fit > FITS
-    )
+    put = np.isin(list(seen.places[-1]), [m.source for m in seen.residuals if not m.ignored])
+    strict = variant if name in GROUPINGS or "line" in name else min(variant, 1)
+    fine = np.where(put, fits[variant], fits[strict]) > FITS
+    return frozenset(compress(seen.places[-1], fine))
