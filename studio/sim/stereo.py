@@ -1,5 +1,6 @@
 """What an active stereo camera, such as a RealSense D435, makes of true depth."""
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
@@ -46,8 +47,8 @@ def stereo_depth(depth: Array, focal: float, rng: Generator) -> Array:
 
 def stereo_colour(colour: Image, rng: Generator) -> Image:
     """The picture of the colour lens, once it is laid over the depth: shifted, soft and grainy."""
-    shift = COLOUR_ERROR * unit(rng.normal(size=2))
-    moved = ndimage.shift(colour.astype(np.float32), (*shift, 0), order=1, mode="nearest")
+    shift, size = np.c_[np.eye(2), COLOUR_ERROR * unit(rng.normal(size=2))], colour.shape[1::-1]
+    moved = cv2.warpAffine(colour, shift, size, borderMode=cv2.BORDER_REPLICATE)
     grain = COLOUR_NOISE * rng.standard_normal(colour.shape, dtype=np.float32)
     return np.asarray((moved + grain).clip(0, 255), dtype=np.uint8)
 
