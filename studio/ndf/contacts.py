@@ -4,7 +4,7 @@ Descriptors find the right place to within a few millimetres. The object's surfa
 rest.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -99,7 +99,10 @@ class Peg:
             start = _widest(Pose.of(pose.position, careful.rotation), everything)
             other, more = self._roomiest(start, everything)
             if more > _NARROWEST + 0.001 and not _unheld(other, everything):
-                return Fit(other, max(0.009 - more, 0))
+                # Doubted points line a hole more often than they bound it, so they give way a bit.
+                outward = unit(other.inverse().apply(body.doubted) * [0, 1, 1]) @ other.rotation.T
+                eased = replace(body, doubted=body.doubted + 0.0035 * outward)
+                return Fit(self._roomiest(other, _matter(eased))[0], max(0.009 - more, 0))
         if room < 0.9 * self.clearance and len(body.doubted):
             bold, more = self._roomiest(pose, body.whole)
             if room < max(0.7 * min(more, self.clearance), 0.006):

@@ -11,8 +11,9 @@ _WIDEST, _SURROUND, _PATCH = 11, 51, 5  # pixels
 _ALIKE = 45  # the distance in RGB, of 255, within which two colours may be the same
 
 
-def find_gaps(colour: Image, table: Mask, over: Mask) -> Mask:
-    """The pixels where the table shows between two things, whatever the depth says.
+def find_gaps(colour: Image, table: Mask, over: Mask) -> tuple[Mask, Mask]:
+    """The pixels where the table shows between two things, whatever the depth says; and those
+    round them where a thing shows, though the depth has no reading.
 
     `table` and `over` are what the depth says. Colour overrules it only near things that are
     plainly not of the table's colour, so a white mug on a white table keeps its rim.
@@ -27,7 +28,17 @@ def find_gaps(colour: Image, table: Mask, over: Mask) -> Mask:
     gaps = (beside > _ALIKE) & (contrast < np.minimum(beside / 2, _ALIKE))
     patches = ndimage.minimum_filter(over & (contrast < _ALIKE) & ~gaps, _PATCH)
     telling = (share > 0.1) & ~ndimage.maximum_filter(patches, _SURROUND)
-    return np.asarray(gaps & (table | telling))
+    gaps &= table | telling
+    edges = ndimage.maximum_filter(gaps, _PATCH) & ~gaps & ~over & telling & (contrast > _ALIKE)
+    return gaps, edges
+
+
+def edge_points(edges: Mask, depth: Array, lens: Calibration) -> Array:
+    """Thin bars lose most of their readings. Each gets the depth of what stands nearest it."""
+    away, (rows, columns) = ndimage.distance_transform_edt(depth == 0, return_indices=True)
+    edges = edges & (away <= _PATCH)
+    pixels = np.argwhere(edges)[:, ::-1].astype(float)
+    return lens.unproject(pixels, depth[rows[edges], columns[edges]])
 
 
 def in_gaps(points: Array, lens: Calibration, gaps: Mask) -> Mask:

@@ -16,7 +16,7 @@ from studio.core.pose import Pose
 from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
 from studio.perception.denoising import alignment, denoised
-from studio.perception.gaps import find_gaps, in_gaps
+from studio.perception.gaps import edge_points, find_gaps, in_gaps
 
 VOXEL = 0.002
 TABLE_MARGIN = 0.003
@@ -118,7 +118,9 @@ def _view(frame: Frame, solids: Sequence[Convex]) -> _View:
     over[read] = points[:, 2] > TABLE_MARGIN + 4 * _noise(points[:, 2])
     shift = alignment(points := points[over[read]], solids)
     lens = replace(lens, pose=shift @ level @ lens.pose)
-    return _View(shift.apply(points), lens, find_gaps(frame.colour, read & ~over, over))
+    gaps, edges = find_gaps(frame.colour, read & ~over, over)
+    points = np.vstack([shift.apply(points), edge_points(edges, depth * over, lens)])
+    return _View(points, lens, gaps)
 
 
 def segment(

@@ -1,9 +1,12 @@
 import numpy as np
+from numpy.testing import assert_allclose
 from scipy.spatial import KDTree
 
 from studio.app.job import Job
 from studio.app.sight import Sight
-from studio.perception.gaps import find_gaps
+from studio.core.frame import Calibration
+from studio.core.pose import Pose
+from studio.perception.gaps import edge_points, find_gaps
 from studio.perception.segmentation import split
 from studio.sim.procedural import generate
 from studio.sim.shape import Item
@@ -21,13 +24,24 @@ def gaps_in(body_colour, trim=None):
     if trim:
         colour[50:67, 65:80] = trim
     colour[HOLE] = TABLE
-    return find_gaps(colour, ~over, over)
+    return find_gaps(colour, ~over, over)[0]
 
 
 def test_the_table_shows_through_a_hole_that_the_depth_has_bridged():
     gaps = gaps_in(BLUE)
     assert gaps[HOLE].all()
     assert gaps.sum() == gaps[HOLE].size
+
+
+def test_a_bar_beside_a_gap_that_gave_no_depth_is_filled_in():
+    colour, depth = np.full((120, 120, 3), TABLE, np.uint8), np.zeros((120, 120))
+    colour[BODY], depth[BODY] = BLUE, 0.7
+    colour[HOLE], table = TABLE, depth == 0
+    depth[55:62, 77:80] = 0
+    lens = Calibration("", Pose(), 120, 120, (500, 500), (60, 60))
+    points = edge_points(find_gaps(colour, table, depth > 0)[1], depth, lens)
+    assert_allclose(points[:, 2], 0.7)
+    assert set(lens.project(points)[:, 0].round()) == {77, 78}
 
 
 def test_a_thing_of_the_tables_own_colour_stays_whole_even_where_it_is_patterned():
