@@ -10,6 +10,7 @@ from studio.control.commands import Command, Nudge, Reach, Run, Status
 from studio.control.fingers import Fingers
 from studio.control.governor import Governor
 from studio.control.steering import Steering
+from studio.control.yielding import CREEP, Yielding
 from studio.core.arrays import Array, unit
 from studio.core.errors import MotionError
 from studio.core.plan import Move, Open, Plan
@@ -229,13 +230,16 @@ class Controller:
     def _follow(self, move: Move) -> Iterator[float]:
         time, flow, offset = 0.0, 1.0, self._commanded - move.joints[0]
         self.governor.begin(self._state, move.careful)
+        yielding = Yielding(self._robot, move, self._state.wrench, PERIOD)
         while time < move.duration:
             flow = float(np.clip(flow + (-3 if self._paused else 3) * PERIOD, 0, 1))
+            if flow and yielding.feel(self._state.wrench):
+                flow = min(flow, max(flow / 2, CREEP))
             time = min(time + flow * self._rate * PERIOD, move.duration)
             try:
                 if self.governor.watched and not self._state.time - self._cleared_at < self.stale:
                     raise MotionError(BLIND)
-                self._send(move.at(time) + offset * (1 - time / move.duration))
+                self._send(yielding.aside(move.at(time)) + offset * (1 - time / move.duration))
             except MotionError as error:
                 self._stopped = str(error)  # A checked plan went wrong: a person should look.
                 raise

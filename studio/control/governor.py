@@ -14,6 +14,7 @@ MARGIN = 0.001
 TELEOP_MARGIN = 0.003
 TELEOP_FORCE = 15.0  # newtons; beyond it teleop can only back out
 PLAN_FORCE = 80.0
+MOST_GIVE = 0.005
 _TICKS_OVER_FORCE = 8
 
 
@@ -52,6 +53,8 @@ class Governor:
                 and step.duration > 0
             ):
                 raise MotionError("The plan is not a set of finite joint angles over time.")
+            if isinstance(step, Move) and not 0 <= step.give <= MOST_GIVE:
+                raise MotionError(f"A move may give way by up to {1000 * MOST_GIVE:.0f} mm.")
         if self.cell.live and plan.moves and plan.rehearsed != self.cell.stamp:
             raise MotionError("This plan was not rehearsed with the present setup. Plan again.")
 

@@ -29,6 +29,7 @@ class Placement:
     source: int = 0
     opening: float | None = None  # for letting go, if not the grasp's
     slack: float = 0.0  # how much farther it must be able to go, for surfaces that were guessed
+    give: float = 0.0  # how far contact may push it aside on its way in
 
 
 @dataclass(frozen=True, eq=False)

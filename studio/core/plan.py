@@ -18,6 +18,7 @@ class Move:
     times: Array  # (T,), from 0
     joints: Array  # (T, J)
     careful: bool = False  # It may meet something, and stops at a light load.
+    give: float = 0.0  # how far the hand may be pushed across its straight way
 
     @property
     def duration(self) -> float:

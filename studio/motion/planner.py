@@ -301,11 +301,12 @@ class Planner:
         robot, width, (entry, retreat) = self._robot, grasp.opening, place
         placed = Obstacle(SceneObject(target.name, placement.motion.apply(target.points)))
         release, direct = placement.opening or width, goal.clearance is not None
+        place_it = time_line(robot, "Place", entry[::-1], NEAR_SPEED, careful=True)
         return (
             self._way.free(
                 "Carry", joints, entry[-1], width, _carrying(grasp, target, rest), direct
             ),
-            time_line(robot, "Place", entry[::-1], NEAR_SPEED, careful=True),
+            replace(place_it, give=placement.give),
             Open("Release", release),
             time_line(robot, "Retreat", retreat, NEAR_SPEED),
             self._way.free("Park", retreat[-1], robot.home, release, Surroundings((placed, *rest))),

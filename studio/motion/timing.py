@@ -62,6 +62,5 @@ def rest_of(robot: Robot, plan: Plan, joints: Array) -> Plan:
     index = int(np.argmin([miss.min() for miss in misses]))
     move, sample = carrying[index], min(int(misses[index].argmin()), len(misses[index]) - 2)
     eased = _timed(robot, move.joints[sample:], move.duration - float(move.times[sample]))
-    return replace(
-        plan, steps=(Move(move.label, *eased, move.careful), *steps[index + 1 :]), rehearsed=""
-    )
+    first = Move(move.label, *eased, move.careful, move.give)
+    return replace(plan, steps=(first, *steps[index + 1 :]), rehearsed="")

@@ -23,6 +23,7 @@ SPARE_COST = 0.5
 ALIKE = 0.2
 MAX_SWING = np.radians(45)
 RELEASE_HEIGHT = 0.004  # over a surface
+GIVE = 0.004  # by which a peg may push the hand aside
 
 
 class TrainingReport(NamedTuple):
@@ -220,6 +221,7 @@ def placements(
     elif fixture.contact == "seat":
         short = [unit(approach) * more for more in (0.002, 0.005, 0.008, 0.012, 0.02)]
     slack = RELEASE_HEIGHT * (fixture.contact == "seat")
+    give = GIVE * (fixture.contact == "peg")
     for (twin, swing), (back, shift) in product(
         fixture_symmetries(fixture.contact, 20 if fixture.contact == "peg" else 30),
         enumerate(short),
@@ -229,5 +231,5 @@ def placements(
         if swing <= MAX_SWING or hangs:
             turn = float(np.linalg.norm(Pose().twist_to(motion)[3:]))
             extra = 0.15 * swing + 0.01 * turn + 0.2 * back
-            found.append(Placement(motion, approach, cost + extra, rank, slack=slack))
+            found.append(Placement(motion, approach, cost + extra, rank, slack=slack, give=give))
     return found
