@@ -110,10 +110,12 @@ def free_spots(spots: Array, taken: ArrayLike, size: Array, gap: float) -> Indic
     A spot is one rectangle or several: `spots` is (N, 5) or (N, K, 5).
     """
     spots = spots.reshape(len(spots), -1, 5)
-    boxes = bounds(spots)
-    free = np.flatnonzero(((boxes > -1e-9) & (boxes < size + 1e-9)).all(axis=(1, 2, 3)))
+    halves = (np.abs(axes(spots)) * spots[..., 3:, None]).sum(axis=-2) / 2
+    inside = np.abs(spots[..., :2] - size / 2) + halves < size / 2 + 1e-9
+    free = np.flatnonzero(inside.all(axis=(1, 2)))
     for rect in stack(taken):
-        free = free[(gaps(spots[free], rect) >= gap).all(axis=1)]
+        if len(free):
+            free = free[(gaps(spots[free], rect) >= gap).all(axis=1)]
     return free
 
 

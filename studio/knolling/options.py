@@ -47,19 +47,20 @@ def parkings(now: Situation) -> Iterator[Action]:
 def sweeps(now: Situation, among: Mask, short: bool, loose: Mask) -> list[Action]:
     """Push a blocker, one `among` those, off a target. Only `loose` pieces may move.
 
-    A `short` sweep is quicker than parking: it takes the blocker
-    off all targets within `SHORT_SWEEP`, and crowds nothing."""
+    A `short` sweep is quicker than parking: it takes the blocker off all targets within
+    `SHORT_SWEEP`, and crowds nothing.
+    """
     found, room = [], now.fingers.least_gap
     blocking = loose & among & np.any([*now.blockers.values(), 0 * now.loose], axis=0)
     before = now.crowding(now.rects) if blocking.any() else 0.0
     for index in np.flatnonzero(blocking).tolist():
         goals = stack([goal.grown(room) for other, goal in now.goals.items() if other != index])
         for start in starts(index, now.rects, now.fingers, tracing=False):
-            slacks, ways = (
-                slack(start, now.rects),
-                passage(now.rects[index], goals, axes(start)[0])[1],
-            )
-            for way in ways[ways < (SHORT_SWEEP if short else np.inf)].tolist():
+            ways = passage(now.rects[index], goals, axes(start)[0])[1]
+            if not len(ways := ways[ways < (SHORT_SWEEP if short else np.inf)]):
+                continue
+            slacks = slack(start, now.rects)
+            for way in ways.tolist():
                 stroke = Stroke(start, float(slacks[index] + way + 0.002))
                 if (after := pushed(stroke, now.rects, slacks, loose, now.size)) is None:
                     continue

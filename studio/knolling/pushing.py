@@ -60,11 +60,13 @@ def starts(index: int, rects: Array, fingers: Fingers, tracing: bool) -> Iterato
 def slack(start: Rect, rects: Array) -> Array:
     """How far the fingers go from `start` until each rectangle moves, pushed by any other."""
     (direction, aside), bodies = axes(start), np.vstack([start, rects - _GRAZE])
-    between, across = passage(bodies[:, None], bodies, direction)[0], corners(bodies) @ aside
+    across = corners(bodies) @ aside
     low, high = across.min(axis=1), across.max(axis=1)
     bites = np.minimum(high[:, None], high) - np.maximum(low[:, None], low) > BITE
+    between, (pushers, others) = np.full(bites.shape, np.inf), np.nonzero(bites)
+    between[bites] = passage(bodies[pushers], bodies[others], direction)[0]
     behind = (bodies[:, :2] - bodies[:, None, :2]) @ direction <= 0
-    between[~bites | (behind & (between == 0))] = np.inf
+    between[behind & (between == 0)] = np.inf
     np.fill_diagonal(between, 0)
     travel: Array = between[0]
     while not np.array_equal(shorter := (travel[:, None] + between).min(axis=0), travel):
