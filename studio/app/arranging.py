@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
+from statistics import median_low
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from studio.vpi.inference import settled
 from studio.vpi.reading import CAPTIONS, GROUPINGS, Seen
 
 IN_LINE = 0.014  # the least gap along a line, where the fingers stand on either side of it
+STRAIGHT = 0.007  # A piece farther than this from a line is brought into it.
 GROWTH, STEP = 0.012, 0.004  # of the rooms that are tried, and of the places for a block
 BETWEEN_GROUPS = 0.02  # on top of the gap
 
@@ -164,6 +166,14 @@ def _squared(piece: Piece, yaw: float) -> Piece:
     return replace(piece, rect=piece.rect._replace(yaw=yaw)) if small else piece
 
 
+def _level(table: Tabletop, seen: Seen, preference: Preference, across: int) -> float:
+    """Where a line lies: through the middle one of the pieces that the operator put in it."""
+    near = set(map(str, settled(seen, preference)))
+    put = near & {str(move.source) for move in seen.residuals if not move.ignored}
+    guides = [p for p in table.pieces if p.name in (put or near)] or table.pieces
+    return median_low(piece.rect[across] for piece in guides)
+
+
 def _arrange(
     arranger: _Arranger, table: Tabletop, seen: Seen, preference: Preference, fine: set[str]
 ) -> None:
@@ -171,22 +181,21 @@ def _arrange(
     if preference in GROUPINGS:
         _groups(arranger, table, seen, GROUPINGS[preference], fine)
         return
-    staying = [piece for piece in table.pieces if piece.name in fine]
-    moving = [_squared(piece, yaw) for piece in table.pieces if piece.name not in fine]
+    across = int(preference == "horizontal_line")
+    level = _level(table, seen, preference, across) if "line" in preference else None
+    staying = [
+        piece
+        for piece in table.pieces
+        if piece.name in fine and (level is None or abs(piece.rect[across] - level) < STRAIGHT)
+    ]
+    moving = [_squared(piece, yaw) for piece in table.pieces if piece not in staying]
     arranger.keep(staying)
-    if "line" in preference:
-        across, shown = (
-            int(preference == "horizontal_line"),
-            set(map(str, settled(seen, preference))),
-        )
-        thick = np.ptp(bounds(stack([p.rect for p in (*staying, *moving)])), axis=1)[
-            :, across
-        ].max()
-        level = np.median([p.rect[across] for p in table.pieces if p.name in shown or not shown])
+    if level is not None:
+        sides = np.ptp(bounds(stack([p.rect for p in (*staying, *moving)])), axis=1)
+        thick = sides[:, across].max()
         strip = _box(staying or moving[:1])
-        strip[:, across] = level.clip(thick / 2, size[across] - thick / 2) + thick * np.array(
-            [-0.5, 0.5]
-        )
+        strip[:, across] = np.clip(level, thick / 2, size[across] - thick / 2)
+        strip[:, across] += (-thick / 2, thick / 2)
         moving.sort(key=lambda piece: piece.rect[1 - across])
         arranger.fill(moving, arranger.growing(strip, (across, 1 - across)), across)
     elif preference == "center":

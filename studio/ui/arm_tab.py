@@ -12,7 +12,7 @@ from studio.ui.menus import arm_names
 from studio.ui.rig import use_arm
 from studio.ui.setting_up import SettingUp
 from studio.ui.setup_forms import Tab, captions, choice, find_devices, form
-from studio.ui.widgets import column, label, row
+from studio.ui.widgets import column, configured, label, row
 
 
 class ArmTab(Tab):
@@ -43,7 +43,9 @@ class ArmTab(Tab):
             {"Arm": row(self.backend, connect), "Address": row(self.address, find), "": self.strict}
         )
         hint = "Hold its first button, or the left bumper, to move. The second button, or A, grips."
-        teleop = column(form({"Teleop": self.input}), label(hint, "muted", True), None)
+        buttons = configured(label(hint, "muted", True), visible=False)
+        self.input.currentIndexChanged.connect(lambda index: buttons.setVisible(index > 0))
+        teleop = column(form({"Teleop": self.input}), buttons, None)
         self.lay_out((fields, 4), (column(self._about, None), 3), (teleop, 3))
         self.backend.activated.connect(self._on_backend)
         self.strict.clicked.connect(

@@ -119,7 +119,7 @@ class StatusBar(QStatusBar):
         running = self._desk.jobs.shown()
         for widget in (self._job, self.cancel):
             widget.setVisible(running is not None)
-        self._progress.setVisible(running is not None and running.progress is not None)
+        self._progress.setVisible(bool(running and running.progress))
         if running:
             self._job.setText(
                 running.label

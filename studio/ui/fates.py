@@ -70,6 +70,7 @@ class Fates(QTreeWidget):
                 self._say(item, f"It {ware.fate}.", *icon)
         for name in sorted(verdicts.keys() - self.choices.keys()):
             self._row(name, table.named(name) if table else None)
+        self.setColumnHidden(SKILL, not self.choices)
         self.setVisible(self.topLevelItemCount() > 0)
 
     def _row(self, name: str, piece: Piece | None) -> QTreeWidgetItem:

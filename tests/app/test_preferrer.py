@@ -72,6 +72,17 @@ def test_each_preference_has_a_layout_that_follows_it(studio, preference):
         )
 
 
+def test_a_line_ends_straight_through_what_the_operator_put_in_it(studio):
+    start = [(80, 60), (200, 420), (320, 268), (440, 212), (560, 60), (100, 420)]
+    preferrer, pictures = Preferrer(studio), pictures_of([(0, (70, 240)), (1, (190, 243))], start)
+    seen = preferrer.read(JOB, pictures, Corrections()).seen
+    table = table_in(pictures[-1], seen)
+    targets = preferrer.arrange(JOB, table, seen, "horizontal_line").targets
+    assert np.ptp([rect.y for rect in targets.values()]) < 0.007
+    for name in (str(move.source) for move in seen.residuals):
+        assert targets[name].centre == pytest.approx(table.named(name).rect.centre)
+
+
 @pytest.mark.parametrize(
     ("cell", "scene", "preference"),
     [("wx200-table", "polygon", "same_shape"), ("panda-table", "household", "left")],
