@@ -1,6 +1,7 @@
 """A 6-DoF handle: three arrows and three rings, dragged with the mouse."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyvista
@@ -26,9 +27,10 @@ def handle_points(handle: int) -> Array:
     return points
 
 
-def _handle_surface(handle: int) -> pyvista.PolyData:
-    points = np.array(handle_points(handle), float)
-    if handle < 3:
+@cache
+def _about_x(ring: bool) -> Mesh:
+    points = np.array(handle_points(3 * ring), float)
+    if not ring:
         shape = pyvista.Arrow(
             start=points[0], direction=points[-1], tip_length=0.22, tip_radius=0.09,
             tip_resolution=12, shaft_radius=0.028, shaft_resolution=9, scale=ARROW - 0.018,
@@ -36,7 +38,12 @@ def _handle_surface(handle: int) -> pyvista.PolyData:
     else:
         shape = pyvista.lines_from_points(points).tube(radius=0.002, n_sides=9)
     shape = shape.triangulate()
-    return surface(Mesh(shape.points, shape.regular_faces))
+    return Mesh(shape.points, shape.regular_faces)
+
+
+def _handle_surface(handle: int) -> pyvista.PolyData:
+    mesh = _about_x(ring=handle >= 3)
+    return surface(Mesh(np.roll(mesh.vertices, handle, axis=1), mesh.faces))
 
 
 @dataclass

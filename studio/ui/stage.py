@@ -1,6 +1,7 @@
 """What the 3D panes draw: named props, shared by all of them."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from studio.motion.robot import Robot
 # "world" is solid things, which the camera pane shows by their image instead. "marks" are drawn
 # among them, and "handles" over everything.
 Layer = Literal["world", "marks", "handles"]
+_SMALL = 3000  # triangles
 
 
 @dataclass(eq=False)
@@ -97,9 +99,15 @@ class Stage(QObject):
 
 
 def surface(mesh: Mesh) -> pyvista.PolyData:
-    """Smooth where the mesh is, with its creases kept sharp."""
+    """Smooth where the mesh is, with its creases kept sharp. It may be shared: do not change it."""
+    shade = _shaded if len(mesh.faces) < _SMALL else _shaded.__wrapped__
+    return shade(np.asarray(mesh.vertices, float).tobytes(), np.asarray(mesh.faces, int).tobytes())
+
+
+@lru_cache(maxsize=100)  # Each replay draws the arm, the table and the fixtures again.
+def _shaded(vertices: bytes, faces: bytes) -> pyvista.PolyData:
     data = pyvista.PolyData.from_regular_faces(
-        np.array(mesh.vertices, float), np.array(mesh.faces, int)
+        np.frombuffer(vertices).reshape(-1, 3), np.frombuffer(faces, int).reshape(-1, 3), deep=True
     )
     shaded: pyvista.PolyData = data.compute_normals(
         cell_normals=False, split_vertices=True, feature_angle=42, consistent_normals=False

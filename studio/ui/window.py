@@ -57,6 +57,7 @@ class Window(QMainWindow):
     def __init__(self, studio: Studio, project: Path | None = None) -> None:
         super().__init__()
         self.setWindowTitle("Tabletop Studio")
+        self._switching = False
         self._settings = QSettings(
             str(USER.user_config_path / "window.ini"), QSettings.Format.IniFormat
         )
@@ -224,8 +225,12 @@ class Window(QMainWindow):
         said = self.desk.notices.shown.get("latest")
         if chosen is not self._chosen and said and said.tone != "bad":
             self.desk.notices.say("")  # It was about another workspace's job.
-        for workspace in self.workspaces:
-            workspace.activate(workspace is chosen)
+        self._switching = True  # Each workspace announces its change, and one refresh will do.
+        try:
+            for workspace in self.workspaces:
+                workspace.activate(workspace is chosen)
+        finally:
+            self._switching = False
         self._chosen, on_mat = chosen, chosen.name in ("Prefer", "Tidy")
         self.panes.frame(self.desk.studio.cell.mat if on_mat else None)
         self.stage.mute(*["cloud/"] * on_mat)
@@ -235,7 +240,7 @@ class Window(QMainWindow):
         self.commands["Supervision"].setChecked(False)
         self._supervise(False)
         self.inspector.use(chosen)
-        self.commands.refresh()
+        self._refresh()
         self.focus.rest()
 
     def _supervise(self, on: bool) -> None:
@@ -270,6 +275,8 @@ class Window(QMainWindow):
         self.commands[f"{name} workspace"].trigger()
 
     def _refresh(self) -> None:
+        if self._switching:
+            return
         tidying, preferring = self.tidying, self.preferring  # A file has no table to draw.
         self.panes.setHidden(
             bool(tidying.active and tidying.source) or (preferring.active and preferring.offline)

@@ -73,7 +73,7 @@ def test_each_preference_has_a_layout_that_follows_it(studio, preference):
 
 
 def test_a_line_ends_straight_through_what_the_operator_put_in_it(studio):
-    start = [(80, 60), (200, 420), (320, 268), (440, 212), (560, 60), (100, 420)]
+    start = [(80, 60), (200, 420), (320, 260), (440, 226), (560, 60), (100, 420)]
     preferrer, pictures = Preferrer(studio), pictures_of([(0, (70, 240)), (1, (190, 243))], start)
     seen = preferrer.read(JOB, pictures, Corrections()).seen
     table = table_in(pictures[-1], seen)
