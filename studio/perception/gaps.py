@@ -12,8 +12,7 @@ _ALIKE = 45  # the distance in RGB, of 255, within which two colours may be the 
 
 
 def find_gaps(colour: Image, table: Mask, over: Mask) -> tuple[Mask, Mask]:
-    """The pixels where the table shows between two things, whatever the depth says; and those
-    round them where a thing shows, though the depth has no reading.
+    """The gaps, where the table shows between two things, and their edges that gave no depth.
 
     `table` and `over` are what the depth says. Colour overrules it only near things that are
     plainly not of the table's colour, so a white mug on a white table keeps its rim.
@@ -45,4 +44,4 @@ def in_gaps(points: Array, lens: Calibration, gaps: Mask) -> Mask:
     """Which of the points this camera sees through."""
     columns, rows = lens.project(points).T
     seen = ndimage.map_coordinates(gaps.astype(np.float32), (rows, columns), order=1)
-    return np.asarray(seen > 0.6)
+    return np.asarray((seen > 0.6) & (lens.pose.inverse().apply(points)[:, 2] > 0))

@@ -195,7 +195,8 @@ class Solving(QObject):
     def _corrected(self, news: Prepared | Route) -> None:
         if isinstance(news, Route):
             self.route = news
-            self._desk.notices.say("It was found again, and the rest is planned.", "good")
+            text = f"It was found again, and the rest is planned. Confidence {news.confidence:.2f}."
+            self._desk.notices.say(text, "good")
         elif self.route:
             self.route = replace(self.route, prepared=news)
             self._desk.notices.say(
