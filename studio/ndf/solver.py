@@ -11,6 +11,7 @@ from torch import Tensor
 from studio.core.arrays import Array
 from studio.core.errors import InputError
 from studio.core.pose import Pose
+from studio.core.scene import ON_THE_TABLE
 from studio.core.symmetry import GRIPPER_SYMMETRIES, fixture_symmetries
 from studio.ndf.body import Body, complete, far_faces
 from studio.ndf.confidence import probability, shipped_weights
@@ -26,6 +27,7 @@ CONTACT_WEIGHT = 60.0  # a millimetre of misfit counts as 0.06 of descriptor dis
 SHAKY = 0.004  # With no taught grasp that fits better than this, others are ranked with them.
 MAX_CANDIDATES: dict[Role, int] = {"grasp": 6, "anchor": 2}
 SPARE_GRASPS = 40
+UPSIDE_DOWN = 0.6  # how much better the upper end must match, for an object to be turned over
 _FIXTURES: dict[str, Contact] = {"peg": Peg(), "surface": Surface(), "seat": Seat()}
 _SIGNATURE_POINTS = 128
 
@@ -95,7 +97,8 @@ class EncodedSkill:
         ranked = {role: self._ranked(role, steps[role], body) for role in ROLES}
         if self.recipe.contact == "surface":
             ends = (*ranked["anchor"], self._other_end(ranked["anchor"][0].pose, field, body))
-            ranked["anchor"] = self._right_way_up(ends, ranked["grasp"])
+            stands = on_table and bool(body.points[:, 2].min() < ON_THE_TABLE)
+            ranked["anchor"] = self._right_way_up(ends, ranked["grasp"], stands)
         grasp, anchor = (ranked[role][0] for role in ROLES)
         spares = self._spares(field, body) if on_table or grasp.misfit > SHAKY else ()
         if grasp.misfit > SHAKY:
@@ -175,9 +178,10 @@ class EncodedSkill:
         return _candidate(self.contacts["anchor"].fit(Pose(last.poses[0]), body), last.losses[0])
 
     def _right_way_up(
-        self, anchors: Sequence[Candidate], grasps: Sequence[Candidate]
+        self, anchors: Sequence[Candidate], grasps: Sequence[Candidate], stands: bool
     ) -> tuple[Candidate, ...]:
-        """A jar's ends look alike. Prefer the one that the grasps take for its base too."""
+        """A jar's ends look alike. Prefer the one that the grasps take for its base too, and if it
+        `stands` on the table, the one that it stands on."""
         taught = np.array(
             [d.grasp.rotation[:, 2] @ d.anchor.rotation[:, 2] for d in self.recipe.demos]
         )
@@ -186,10 +190,11 @@ class EncodedSkill:
             off = np.abs(grasp.pose.rotation[:, 2] @ anchor.pose.rotation[:, 2] - taught).min()
             return grasp.loss - min(g.loss for g in grasps) + 0.5 * max(float(off) - 0.5, 0)
 
-        return _by_score([
-            replace(anchor, score=anchor.score + min(discord(anchor, grasp) for grasp in grasps))
-            for anchor in anchors
-        ])  # fmt: skip
+        def doubt(anchor: Candidate) -> float:
+            upside_down = stands and bool(anchor.pose.rotation[2, 2] < -0.95)
+            return min(discord(anchor, grasp) for grasp in grasps) + UPSIDE_DOWN * upside_down
+
+        return _by_score([replace(each, score=each.score + doubt(each)) for each in anchors])
 
     def _spares(self, field: ObjectField, body: Body) -> tuple[Candidate, ...]:
         """Grasps that were not taught but would hold, those most like the taught ones first."""

@@ -16,6 +16,8 @@ from studio.core.pose import Pose
 from studio.motion.collision import CollisionChecker
 from studio.motion.planner import Planner
 from studio.ndf.solution import Choice
+from studio.project.folder import Project
+from studio.project.starter import STARTER
 from studio.sim.procedural import generate
 from studio.sim.shape import Item
 from tests.helpers import ROOMY_MUG, standing
@@ -103,3 +105,9 @@ def test_of_grasps_that_are_alike_the_first_is_one_that_the_arm_can_take(studio,
 
     assert first(lead=0.05) is good.pose
     assert first(lead=0.5) is under_the_shelf
+
+
+def test_a_bottle_whose_ends_look_alike_is_not_stood_on_its_head(studio):
+    skill = Project(STARTER).skill("bottle-on-shelf")
+    solution = solved(studio, skill, standing("bottle", 1722420036))[-1]
+    assert solution.best("anchor").rotation[2, 2] > 0.99
