@@ -109,5 +109,5 @@ def test_of_grasps_that_are_alike_the_first_is_one_that_the_arm_can_take(studio,
 
 def test_a_bottle_whose_ends_look_alike_is_not_stood_on_its_head(studio):
     skill = Project(STARTER).skill("bottle-on-shelf")
-    solution = solved(studio, skill, standing("bottle", 1722420036))[-1]
+    solution = solved(studio, skill, standing("bottle", 1722420036, 0.386, 0.287, 2.08))[-1]
     assert solution.best("anchor").rotation[2, 2] > 0.99
