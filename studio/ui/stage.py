@@ -85,7 +85,7 @@ class Stage(QObject):
 
     def shows(self, name: str) -> bool:
         wanted = name.startswith(self._soloed or "") and not name.startswith(self._muted)
-        return wanted and self.props[name].visible
+        return wanted and name in self.props and self.props[name].visible
 
     def clear(self) -> None:
         """Forget every prop. Panes keep the actors, hidden, for the next ones of the same names."""

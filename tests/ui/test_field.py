@@ -13,7 +13,7 @@ def test_the_operator_looks_into_the_field_and_follows_a_moving_mug(operator):
     stage, solving, tabs = window.stage, window.solving, window.findChild(Candidates).tabs
 
     def drawn(name):
-        operator.until(lambda: name in stage.props and stage.shows(name))
+        operator.until(lambda: stage.shows(name))
         return np.array(stage.props[name].data.points)
 
     operator.set_table(item)

@@ -61,7 +61,7 @@ def test_from_a_messy_table_to_a_tidy_one(operator):
     assert chosen[name].centre == pytest.approx((0.16, 0.18), abs=0.003)
     operator.press("Save")
     operator.offered("Tidy")
-    operator.until(lambda: window.stage.props["tidy/number/3"].visible)
+    operator.until(lambda: window.stage.shows("tidy/number/3"))
     assert np.abs(operator.status.joints - desk.studio.robot.home).max() < 0.005
 
     operator.press_primary("Tidy")
