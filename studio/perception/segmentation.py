@@ -5,8 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from studio.core.arrays import Array, Mask, thin
@@ -17,14 +15,13 @@ from studio.core.scene import SceneObject
 from studio.core.workcell import Workcell
 from studio.perception.denoising import alignment, denoised
 from studio.perception.gaps import edge_points, find_gaps, in_gaps
+from studio.perception.grouping import LEAST_SPECK, LINK, MIN_POINTS, NOISY_LINK, split
 
 VOXEL = 0.002
 TABLE_MARGIN = 0.003
 FIXTURE_MARGIN = 0.003
 ARM_MARGIN = 0.008
 NOISY, SLACK = 0.0002, 0.007  # With more noise than this, the margins round solids grow by that.
-LINK = 0.011  # Points closer than this belong to the same object.
-MIN_POINTS, LEAST_SPECK = 80, 15
 
 
 def levelling(points: Array) -> Pose:
@@ -42,41 +39,6 @@ def levelling(points: Array) -> Pose:
 def table_heights(points: Array) -> Array:
     """Each point's height over the table, as these points show it."""
     return levelling(points).apply(points)[:, 2]
-
-
-def _is_fragment(piece: Array, group: Array) -> bool:
-    """Shadows cut off the floor of a mug, and its own body may hide where its handle joins it."""
-    middle, share = piece.mean(axis=0), len(piece) / len(group)
-    low, high = group.min(axis=0) - [0, 0, 0.03], group.max(axis=0)
-    slack = 0.02 if share < 0.05 else -0.005
-    if len(piece) > 3 and (middle > low - slack).all() and (middle < high + slack).all():
-        return True
-    in_the_air = group[:, 2].min() + 0.008 < piece[:, 2].min() < high[2]
-    if len(piece) < LEAST_SPECK or share > 0.2 or not in_the_air:
-        return False
-    return bool(np.min(KDTree(piece).query(group, distance_upper_bound=0.02)[0]) < 0.02)
-
-
-def split(points: Array, least: int = MIN_POINTS) -> list[Array]:
-    """Connected groups of points, largest first."""
-    if len(points) < least:
-        return []
-    tree = KDTree(thin(points, LINK / 2.2))
-    a, b = tree.query_pairs(LINK, output_type="ndarray").T
-    graph = coo_array((np.ones(len(a)), (a, b)), shape=(tree.n, tree.n))
-    labels = connected_components(graph, directed=False)[1][tree.query(points)[1]]
-    order = np.argsort(labels, kind="stable")
-    pieces = np.split(points[order], np.flatnonzero(np.diff(labels[order])) + 1)
-    groups: list[Array] = []
-    for piece in sorted(pieces, key=len, reverse=True):
-        for index, group in enumerate(groups):
-            if _is_fragment(piece, group):
-                groups[index] = np.vstack([group, piece])
-                break
-        else:
-            if len(piece) >= least:
-                groups.append(piece)
-    return groups
 
 
 def loose_points(
@@ -115,7 +77,9 @@ def _view(frame: Frame, solids: Sequence[Convex]) -> _View:
     depth = denoised(frame.depth, 2 * noise)
     points, read = replace(frame, depth=depth).points(), depth > 0
     points, over = (level := levelling(points)).apply(points), np.zeros_like(read)
-    over[read] = points[:, 2] > TABLE_MARGIN + 4 * _noise(points[:, 2])
+    # Stereo noise grows with the square of the range, so the table's far end needs a wider margin.
+    spread = np.maximum(depth[read] / np.median(depth[read]), 1) ** 2
+    over[read] = points[:, 2] > TABLE_MARGIN + 4 * spread * _noise(points[:, 2] / spread)
     shift = alignment(points := points[over[read]], solids)
     lens = replace(lens, pose=shift @ level @ lens.pose)
     gaps, edges = find_gaps(frame.colour, read & ~over, over)
@@ -134,7 +98,7 @@ def segment(
     for _, lens, gaps in views:
         if gaps is not None:
             points = points[~in_gaps(points, lens, gaps)]
-    groups, specks = split(points, MIN_POINTS * (1 + noisy)), []
+    groups, specks = split(points, 2 * MIN_POINTS, NOISY_LINK) if noisy else split(points), []
     if cell.live:
         taken = KDTree(np.vstack([np.zeros((0, 3)), *groups]))
         specks = split(

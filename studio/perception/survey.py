@@ -19,7 +19,8 @@ from studio.core.workcell import Workcell
 from studio.perception import tracking
 from studio.perception.detector import STRAIGHT, Detection
 from studio.perception.edges import find_edges, fit_rect
-from studio.perception.segmentation import TABLE_MARGIN, VOXEL, loose_points, split, table_heights
+from studio.perception.grouping import split
+from studio.perception.segmentation import TABLE_MARGIN, VOXEL, loose_points, table_heights
 
 FLAT = 0.0015  # A detection no higher than this is a mark on the table.
 TALL = 0.06  # Anything higher is an obstacle, or the arm.

@@ -7,7 +7,6 @@ from studio.app.sight import Sight
 from studio.core.frame import Calibration
 from studio.core.pose import Pose
 from studio.perception.gaps import edge_points, find_gaps
-from studio.perception.segmentation import split
 from studio.sim.procedural import generate
 from studio.sim.shape import Item
 from studio.sim.truth import find_loop
@@ -64,15 +63,3 @@ def test_stereo_cameras_leave_a_small_handle_open(studio):
             assert seen.query(item.pose.apply(hole))[0] > 0.005
     finally:
         studio.sight.call(Job(), Sight.use_stereo, None)
-
-
-def test_a_handle_cut_off_by_its_mug_is_rejoined_but_a_small_neighbour_is_not():
-    def block(low, high):
-        return np.mgrid[
-            tuple(slice(a, b, 0.003) for a, b in zip(low, high, strict=True))
-        ].T.reshape(-1, 3)
-
-    body = block((0, 0, 0.003), (0.04, 0.04, 0.08))
-    beside = block((0.056, 0.01, 0.003), (0.08, 0.025, 0.04))
-    assert len(split(np.vstack([body, beside]))) == 2
-    assert len(split(np.vstack([body, beside + np.array([0, 0, 0.02])]))) == 1

@@ -6,6 +6,7 @@ import trimesh
 from scipy.spatial import KDTree
 
 from studio.app.job import Job
+from studio.app.sight import Sight
 from studio.control.commands import Reach
 from studio.core.pose import Pose
 from studio.core.scene import Scene, SceneObject
@@ -21,6 +22,15 @@ def test_table_fixtures_and_arm_are_not_objects(studio):
     scene = studio.observe(Job())
     assert scene.objects == ()
     assert not scene.arm_clear
+
+
+def test_noise_at_the_far_end_of_the_table_is_no_object(studio):
+    try:
+        for seed in (3, 9):  # Here it rises highest.
+            studio.sight.call(Job(), Sight.use_stereo, seed)
+            assert studio.observe(Job()).objects == ()
+    finally:
+        studio.sight.call(Job(), Sight.use_stereo, None)
 
 
 def test_each_object_is_found_whole_and_to_the_millimetre(studio):
