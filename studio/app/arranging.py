@@ -125,7 +125,7 @@ def _groups(
     groups: dict[str, list[Piece]] = {}
     for piece in table.pieces:
         groups.setdefault(kinds.get(piece.name) or f"\n{piece.name}", []).append(piece)
-    shown, seeds = [str(move.source) for move in seen.residuals if not move.ignored], list[Piece]()
+    shown, seeds = [str(move.source) for move in seen.meant], list[Piece]()
 
     def worth(piece: Piece) -> tuple[bool, int, float]:
         """As a group's seed: in place, moved last, and far from the other groups."""
@@ -166,23 +166,28 @@ def _squared(piece: Piece, yaw: float) -> Piece:
     return replace(piece, rect=piece.rect._replace(yaw=yaw)) if small else piece
 
 
-def _level(table: Tabletop, seen: Seen, preference: Preference, across: int) -> float:
+def _level(table: Tabletop, seen: Seen, near: set[str], across: int) -> float:
     """Where a line lies: through the middle one of the pieces that the operator put in it."""
-    near = set(map(str, settled(seen, preference)))
-    put = near & {str(move.source) for move in seen.residuals if not move.ignored}
+    put = near & {str(move.source) for move in seen.meant}
     guides = [p for p in table.pieces if p.name in (put or near)] or table.pieces
     return median_low(piece.rect[across] for piece in guides)
 
 
 def _arrange(
-    arranger: _Arranger, table: Tabletop, seen: Seen, preference: Preference, fine: set[str]
+    arranger: _Arranger,
+    table: Tabletop,
+    seen: Seen,
+    preference: Preference,
+    near: set[str],
+    fine: set[str],
 ) -> None:
+    """Of the pieces that are `near` where they belong, those that are `fine` may stay."""
     size, yaw = table.size, np.pi / 2 * (preference == "vertical_line")
     if preference in GROUPINGS:
         _groups(arranger, table, seen, GROUPINGS[preference], fine)
         return
     across = int(preference == "horizontal_line")
-    level = _level(table, seen, preference, across) if "line" in preference else None
+    level = _level(table, seen, near, across) if "line" in preference else None
     staying = [
         piece
         for piece in table.pieces
@@ -221,8 +226,9 @@ def arrange(
     if preference == "same_category" and not any(thing.category for thing in seen.things.values()):
         raise InputError("No object has a category yet. Type each one's in the list.")
     tried = (gap, min(gap, IN_LINE)) if "line" in preference else (gap,)
-    for fine, each in product((set(map(str, settled(seen, preference))), set[str]()), tried):
+    near = set(map(str, settled(seen, preference)))
+    for fine, each in product((near, set[str]()), tried):
         with suppress(InputError):
-            _arrange(arranger := _Arranger(model, table, each), table, seen, preference, fine)
+            _arrange(arranger := _Arranger(model, table, each), table, seen, preference, near, fine)
             return Layout(arranger.targets)
     raise InputError(f"{CAPTIONS[preference]}: the objects do not fit on the table like that.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from cachetools import LRUCache
 
 from studio.core.arrays import Array, thin
 from studio.core.goal import Goal, Grasp, Push
@@ -46,7 +47,7 @@ class Compute:
 
     def __init__(self, cell: Workcell, model: Path) -> None:
         self.cell, self._model, self.robot = cell, model, load_robot(cell.robot)
-        self._skills: dict[object, EncodedSkill] = {}
+        self._skills: LRUCache[object, EncodedSkill] = LRUCache(REMEMBERED)
 
     def use_torch(self) -> None:
         import torch
@@ -69,7 +70,7 @@ class Compute:
         """The skill, ready to solve with. It is encoded afresh if its model's file has changed."""
         path = recipe.model or self._model
         key = recipe.key, path.stat().st_mtime_ns if path.is_file() else None
-        if (skill := self._skills.pop(key, None)) is None:
+        if key not in self._skills:
             yield "Loading the model"
             from studio.ndf.solver import EncodedSkill
             from studio.ndf.weights import load_model
@@ -77,9 +78,8 @@ class Compute:
             self.use_torch()
             network = load_model(path)
             yield "Encoding the demos"
-            skill = EncodedSkill(network, recipe, self.robot.max_width)
-        self._skills = dict([*self._skills.items(), (key, skill)][-REMEMBERED:])
-        return skill
+            self._skills[key] = EncodedSkill(network, recipe, self.robot.max_width)
+        return self._skills[key]
 
     def encode(self, recipe: Recipe) -> Generator[str, None, None]:
         yield from self.encoded(recipe)

@@ -68,8 +68,9 @@ def corners(rects: ArrayLike) -> Array:
 
 def bounds(rects: ArrayLike) -> Array:
     """(..., 2, 2): the low and the high corner of the upright box round each."""
-    points = corners(rects)
-    return np.stack([points.min(axis=-2), points.max(axis=-2)], axis=-2)
+    array = np.asarray(rects)
+    halves = (np.abs(axes(array)) * array[..., 3:, None]).sum(axis=-2) / 2
+    return np.stack([array[..., :2] - halves, array[..., :2] + halves], axis=-2)
 
 
 def _shadows(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array, Array]:
@@ -110,9 +111,8 @@ def free_spots(spots: Array, taken: ArrayLike, size: Array, gap: float) -> Indic
     A spot is one rectangle or several: `spots` is (N, 5) or (N, K, 5).
     """
     spots = spots.reshape(len(spots), -1, 5)
-    halves = (np.abs(axes(spots)) * spots[..., 3:, None]).sum(axis=-2) / 2
-    inside = np.abs(spots[..., :2] - size / 2) + halves < size / 2 + 1e-9
-    free = np.flatnonzero(inside.all(axis=(1, 2)))
+    inside = np.abs(bounds(spots) - size / 2) < size / 2 + 1e-9
+    free = np.flatnonzero(inside.all(axis=(1, 2, 3)))
     for rect in stack(taken):
         if len(free):
             free = free[(gaps(spots[free], rect) >= gap).all(axis=1)]

@@ -68,6 +68,15 @@ def _widest(peg: Pose, points: Array) -> Pose:
     return peg @ Pose.of((0, *next(best, (0, 0))))
 
 
+def _through_web(peg: Pose, body: Body, unheld: float) -> tuple[Pose, float]:
+    """Where no way through shows, the middle of a web is the best guess, or else `peg` itself."""
+    web = peg.inverse().apply(body.doubted)
+    if len(web := web[np.linalg.norm(web, axis=1) < 0.03]) <= 30:
+        return peg, unheld
+    peg = peg @ Pose.of(web.mean(axis=0))
+    return peg, min(unheld, 0.003 + _unheld(peg, np.vstack([body.points, body.doubted])))
+
+
 def _matter(body: Body) -> Array:
     """All that was seen, doubted or not, and what is predicted where the network was right."""
     observed, guesses = np.vstack([body.seen, body.doubted]), body.whole[len(body.seen) :]
@@ -92,32 +101,31 @@ class Peg:
         return []
 
     def fit(self, pose: Pose, body: Body) -> Fit:
-        # Clear even of doubted points if that leaves most of the room. If not, they are a web.
         everything = _matter(body)
         careful, room = self._roomiest(pose, everything)
-        if room < _TIGHT or _unheld(careful, everything):
-            start = _widest(Pose.of(pose.position, careful.rotation), everything)
-            other, more = self._roomiest(start, everything)
-            if more > _NARROWEST + 0.001 and not _unheld(other, everything):
-                # Doubted points line a hole more often than they bound it, so they give way a bit.
-                outward = unit(other.inverse().apply(body.doubted) * [0, 1, 1]) @ other.rotation.T
-                eased = replace(body, doubted=body.doubted + 0.0035 * outward)
-                return Fit(self._roomiest(other, _matter(eased))[0], max(0.009 - more, 0))
+        tight = room < _TIGHT or _unheld(careful, everything)
+        if tight and (fit := self._in_widest(pose, careful, body, everything)):
+            return fit
+        # Clear even of doubted points if that leaves most of the room. If not, they are a web.
         if room < 0.9 * self.clearance and len(body.doubted):
             bold, more = self._roomiest(pose, body.whole)
             if room < max(0.7 * min(more, self.clearance), 0.006):
                 careful, room = bold, more
         unheld = _unheld(careful, body.points)
         if room < _NARROWEST or unheld:
-            # No way through shows. The middle of a web is the best guess, or else the descriptors'.
-            web = pose.inverse().apply(body.doubted)
-            careful = pose
-            if len(web := web[np.linalg.norm(web, axis=1) < 0.03]) > 30:
-                careful = pose @ Pose.of(web.mean(axis=0))
-                unheld = min(
-                    unheld, 0.003 + _unheld(careful, np.vstack([body.points, body.doubted]))
-                )
+            careful, unheld = _through_web(pose, body, unheld)
         return Fit(careful, max(0.009 - room, 0) + unheld)
+
+    def _in_widest(self, pose: Pose, along: Pose, body: Body, matter: Array) -> Fit | None:
+        """In the widest hole near `pose`, if there is one that holds a peg."""
+        start = _widest(Pose.of(pose.position, along.rotation), matter)
+        peg, room = self._roomiest(start, matter)
+        if room <= _NARROWEST + 0.001 or _unheld(peg, matter):
+            return None
+        # Doubted points line a hole more often than they bound it, so they give way a bit.
+        outward = unit(peg.inverse().apply(body.doubted) * [0, 1, 1]) @ peg.rotation.T
+        eased = replace(body, doubted=body.doubted + 0.0035 * outward)
+        return Fit(self._roomiest(peg, _matter(eased))[0], max(0.009 - room, 0))
 
     def _roomiest(self, pose: Pose, points: Array) -> tuple[Pose, float]:
         """The axis near `pose` that is farthest from the points, and how far that is."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+from cachetools import LRUCache
 
 from studio.core.arrays import Array, Image
 from studio.core.frame import Calibration, Frame
@@ -68,7 +69,7 @@ class Mirror:
             for solid in fixture.solids:
                 _add(self._still, solid.mesh, (0.62, 0.45, 0.28), flat=True)
         self._objects: list[_Body] = []
-        self._backdrops: dict[object, tuple[Image, Array]] = {}
+        self._backdrops = LRUCache[object, tuple[Image, Array]](BACKDROPS)
         self._time, self.hand, self._boxes = 0.0, Pose(), np.zeros((0, 8, 3))
 
     def stock(self, items: Sequence[Item]) -> None:
@@ -104,9 +105,9 @@ class Mirror:
 
     def _backdrop(self, camera: Calibration) -> tuple[Image, Array]:
         key = camera.pose.matrix.tobytes(), camera.width, camera.height, camera.focal, camera.centre
-        found = self._backdrops.pop(key, None) or _lit(self._still, camera)
-        self._backdrops = dict([*self._backdrops.items(), (key, found)][-BACKDROPS:])
-        return found
+        if key not in self._backdrops:
+            self._backdrops[key] = _lit(self._still, camera)
+        return self._backdrops[key]
 
 
 @dataclass(frozen=True)

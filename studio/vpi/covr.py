@@ -140,7 +140,7 @@ class Chain:
             told = with_reply(told, index, reply)
             self._residuals[key] = reply
         told = corrected(told, corrections, labels)
-        if not (moves := [move for move in told.residuals if not move.ignored]):
+        if not (moves := told.meant):
             return Reading(told, odds, None, tokens=self.model.tokens)
         chain = "\n".join(
             json.dumps({

@@ -139,7 +139,7 @@ def _move_odds(seen: Seen, name: Preference, rule: _Rule, move: Residual) -> Arr
 
 def _log_odds(seen: Seen, name: Preference, rule: _Rule) -> Array:
     """For each variant, with its prior."""
-    moves = [move for move in seen.residuals if not move.ignored]
+    moves = seen.meant
     total = np.log(rule.prior) + sum(np.log(_move_odds(seen, name, rule, move)) for move in moves)
     if not moves or not seen.places[-1]:
         return np.asarray(total)
@@ -181,7 +181,7 @@ def settled(seen: Seen, name: Preference) -> frozenset[int]:
         return frozenset()
     fits = _fits(rule, _shares(seen, seen.places[-1]))
     variant = (_log_odds(seen, name, rule) + 0.01 * fits.sum(axis=1)).argmax()
-    put = np.isin(list(seen.places[-1]), [m.source for m in seen.residuals if not m.ignored])
+    put = np.isin(list(seen.places[-1]), [move.source for move in seen.meant])
     strict = variant if name in GROUPINGS or "line" in name else min(variant, 1)
     fine = np.where(put, fits[variant], fits[strict]) > FITS
     return frozenset(compress(seen.places[-1], fine))

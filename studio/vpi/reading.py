@@ -68,6 +68,11 @@ class Seen:
     notes: tuple[str, ...] = ()
     aside: tuple[int, ...] = ()  # objects that take no part in the preference
 
+    @property
+    def meant(self) -> list[Residual]:
+        """The moves that the operator has not set aside."""
+        return [move for move in self.residuals if not move.ignored]
+
     def in_play(self) -> "Seen":
         """As if those were not there."""
         places = tuple({n: at for n, at in p.items() if n not in self.aside} for p in self.places)
