@@ -55,8 +55,8 @@ def _region(name: str) -> _Rule:
 
 def _line(axis: int, start: Places) -> _Rule:
     """A line is often begun from an object that is there already."""
-    levels, widths = np.mgrid[0.02:0.99:0.01, 0:3].reshape(2, -1, 1)
-    widths = 0.011 * 1.8**widths
+    levels, widths = np.mgrid[0.02:0.99:0.005, 0:4].reshape(2, -1, 1)
+    widths = 0.006 * 1.8**widths  # from a mouse's aim to a careless hand's
     through = np.exp(-0.5 * ((levels - [at[axis] for at in start.values()]) / widths) ** 2) / widths
     prior = 1 + through.mean(axis=1) / np.sqrt(2 * np.pi)
 
