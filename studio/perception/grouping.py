@@ -25,16 +25,22 @@ def _shares_footprint(piece: Array, group: Array) -> bool:
     return bool(np.isfinite(apart).mean() > 0.4)
 
 
+def _hangs(piece: Array, group: Array) -> bool:
+    """Whether the piece has no foot of its own. Noise may put a few points under a tall handle."""
+    tall = piece[:, 2].max() > 0.7 * group[:, 2].max()
+    return bool(np.quantile(piece[:, 2], 0.1 * tall) > group[:, 2].min() + _LEVEL)
+
+
 def _is_fragment(piece: Array, group: Array) -> bool:
     """Shadows cut off the floor of a mug, and its own body may hide where its handle joins it."""
     middle, share = piece.mean(axis=0), len(piece) / len(group)
     low, high = group.min(axis=0) - [0, 0, 0.03], group.max(axis=0)
-    in_the_air = group[:, 2].min() + _LEVEL < piece[:, 2].min()
     slack, speck = _REACH if share < 0.05 else -0.005, len(piece) < LEAST_SPECK
     boxed = len(piece) > 3 and (middle > low - slack).all() and (middle < high + slack).all()
     if boxed and (speck or _shares_footprint(piece, group)):
         return True
-    if speck or share > 0.2 or not in_the_air or piece[:, 2].min() > high[2] + _REACH * boxed:
+    beside = boxed or piece[:, 2].min() < high[2]
+    if speck or share > 0.2 or not (beside and _hangs(piece, group)):
         return False
     return bool(np.min(KDTree(piece).query(group, distance_upper_bound=_REACH)[0]) < _REACH)
 

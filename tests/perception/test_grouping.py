@@ -27,6 +27,11 @@ def test_a_handle_cut_off_by_its_mug_is_rejoined_but_a_small_neighbour_is_not():
     assert count(body, beside + np.array([0, 0, 0.02])) == 1
 
 
+def test_a_handle_is_rejoined_though_noise_joins_it_to_the_table():
+    handle = block((0.055, -0.005, 0.015), (0.064, 0.005, 0.075))
+    assert count(wall(0, 360), handle, [(0.06, 0, 0.006), (0.06, 0.002, 0.009)]) == 1
+
+
 def test_a_floor_belongs_to_its_mug():
     assert count(wall(0, 360), block((-0.015, -0.015, 0.004), (0.015, 0.015, 0.008))) == 1
 
