@@ -45,9 +45,10 @@ def open_window(
     sys.excepthook = lambda _, error, __: report_unexpected(window.desk, error)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: window.desk.jobs.post(window.close))
-    # Three processes starting up would slow the first frame by a second, so they wait for it.
+    # Three processes starting up would slow the first frame by a second, so they wait for it,
+    # and for the exposures that follow it.
     window.panes.main.plotter.frameSwapped.connect(
-        studio.start, Qt.ConnectionType.SingleShotConnection
+        lambda: QTimer.singleShot(0, window, studio.start), Qt.ConnectionType.SingleShotConnection
     )
     QTimer.singleShot(1500, window, studio.start)  # in case the window opens minimised
     window.show()
