@@ -36,7 +36,8 @@ _K = Qt.Key
 # The only actions that may set the arm going: anywhere, and then in certain workspaces.
 _ASKS = re.compile(
     r"(click|menu) (Execute|Park|Tidy(?! workspace)|Finish|Hover|Run trial|Move and capture"
-    r"|Back out|Let go|Open the fingers|Lay it to rest|Look round|Grip|Half open|Open half-way)"
+    r"|Back out|Let go|Open the fingers|Lay it to rest|Look round|Grip|Half open|Open half-way"
+    r"|Close or open the fingers|Turn it and look again|Move it back)"
 )
 _ASKS_IN = {
     "Teach": re.compile(r"key ([A-Z]|Space)$|(drag|point) in .*(pane|view)"),
