@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from studio.core.pose import Pose
 from studio.perception.grouping import split
+from tests.helpers import vectors
 
 
 def block(low, high):
@@ -61,3 +64,16 @@ def test_two_mugs_of_one_height_are_two_objects(arc):
 def test_two_upright_cartons_are_no_vessel(apart):
     carton = block((0, 0, 0.003), (0.012, 0.08, 0.1))
     assert count(carton, carton + np.array([apart, 0, 0])) == 2
+
+
+@given(st.lists(st.tuples(vectors(0.1), vectors(0.04)), min_size=1, max_size=4))
+def test_no_point_is_in_two_objects_even_among_sheets_and_rods(boxes):
+    points = np.vstack([block(low, low + np.abs(size) + 0.001) for low, size in boxes])
+    points = np.unique(points, axis=0)
+    found = np.vstack([points[:0], *split(points)])
+    assert len(np.unique(found, axis=0)) == len(found) <= len(points)
+
+
+def test_two_sheets_in_one_plane_are_two_objects():
+    sheet = block((0, 0, 0.003), (0.06, 0.001, 0.06))
+    assert count(sheet, sheet + np.array([0.1, 0, 0])) == 2
