@@ -56,6 +56,11 @@ def _share_a_rim(piece: Array, group: Array) -> bool:
     """One stereo camera sees a vessel's near and far wall, and not the sides that join them."""
     if len(piece) < MIN_POINTS:
         return False
+    # One of the two spans a quarter of the circle or more, which bounds how far the other can be.
+    lows, highs = (np.array([end(piece, 0), end(group, 0)])[:, :2] for end in (np.min, np.max))
+    widest = np.sqrt(2) * np.linalg.norm(highs - lows, axis=1).max() + 4 * _WALL
+    if (lows.max(axis=0) - highs.min(axis=0)).max() > widest:
+        return False
     top = min(np.quantile(each[:, 2], 0.99) for each in (piece, group))
     arcs = [each[np.abs(each[:, 2] - top) < _LEVEL, :2] for each in (piece, group)]
     if min(map(len, arcs)) < LEAST_SPECK:

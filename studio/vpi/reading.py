@@ -70,7 +70,7 @@ class Seen:
 
     @property
     def meant(self) -> list[Residual]:
-        """The moves that the operator has not set aside."""
+        """The moves that the operator has not said to ignore."""
         return [move for move in self.residuals if not move.ignored]
 
     def in_play(self) -> "Seen":
